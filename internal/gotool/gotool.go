@@ -1,0 +1,110 @@
+// Package gotool runs the go command with the user's flags, the same for loading, building and testing.
+package gotool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// A Tool is the go command, set up for one tree.
+type Tool struct {
+	Dir   string
+	Env   []string // added to ours
+	Flags Flags
+	// Exec runs a command to its end.
+	Exec func(context.Context, *exec.Cmd) error
+}
+
+// An Error is what a go command that failed has printed.
+type Error struct{ Output string }
+
+func (e *Error) Error() string { return e.Output }
+
+func (t Tool) run(ctx context.Context, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.Command("go", args...) //nolint:noctx // Exec ends it, with its children
+	cmd.Dir, cmd.Stdout, cmd.Stderr = t.Dir, &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), t.Env...)
+	err := t.Exec(ctx, cmd)
+	if _, failed := errors.AsType[*exec.ExitError](err); failed && stderr.Len() > 0 {
+		return nil, &Error{strings.TrimSpace(stderr.String())}
+	}
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, errors.New("the go command is not on PATH; install Go from https://go.dev/dl")
+	}
+	return stdout.Bytes(), err
+}
+
+// A Listed is a package as go list describes it.
+type Listed struct {
+	ImportPath, Name, Dir, ForTest              string
+	GoFiles, TestGoFiles, XTestGoFiles          []string
+	EmbedFiles, TestEmbedFiles, XTestEmbedFiles []string
+	Deps, Match                                 []string
+	Module                                      *struct {
+		Path, Dir string
+		Main      bool
+	}
+	Error *struct{ Pos, Err string }
+}
+
+// List lists the packages that the patterns match, and their test binaries.
+func (t Tool) List(ctx context.Context, patterns []string) ([]Listed, error) {
+	const fields = "-json=ImportPath,Name,Dir,ForTest,GoFiles,TestGoFiles,XTestGoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Deps,Match,Module,Error"
+	out, err := t.run(ctx, slices.Concat([]string{"list", "-e", "-test", fields}, t.Flags.Build, []string{"--"}, patterns)...)
+	var list []Listed
+	for dec := json.NewDecoder(bytes.NewReader(out)); err == nil && dec.More(); {
+		list = append(list, Listed{})
+		err = dec.Decode(&list[len(list)-1])
+	}
+	return list, err
+}
+
+// Load parses and type-checks packages, without their tests.
+func (t Tool) Load(ctx context.Context, paths []string) ([]*packages.Package, error) {
+	// Compiling is the long part. Here it can be interrupted, which in go/packages it cannot.
+	if _, err := t.run(ctx, slices.Concat([]string{"list", "-e", "-export", "-pgo=off", "-f={{1}}"}, t.Flags.Build, paths)...); err != nil {
+		return nil, err
+	}
+	return packages.Load(&packages.Config{
+		Context: ctx, Dir: t.Dir, BuildFlags: t.Flags.Build,
+		Env:  slices.Concat(os.Environ(), t.Env, []string{"GOPACKAGESDRIVER=off", "PWD=" + t.Dir}),
+		Mode: packages.LoadSyntax | packages.NeedModule,
+	}, paths...)
+}
+
+// BuildTest builds the test binary of a package.
+func (t Tool) BuildTest(ctx context.Context, path, binary string, flags ...string) error {
+	args := []string{"test", "-c", "-vet=off", "-o", binary}
+	// Like go test, leave out debugging data. These come first so that the user's own win.
+	args = append(args, "-ldflags=-s -w", "-gcflags=-e -dwarf=false")
+	_, err := t.run(ctx, slices.Concat(args, t.Flags.Build, flags, []string{path})...)
+	return err
+}
+
+// WriteOverlay stores files in dir, and returns the flag that puts them in the place of their keys.
+func WriteOverlay(dir string, files map[string][]byte) (string, error) {
+	overlay := struct{ Replace map[string]string }{map[string]string{}}
+	for name, content := range files {
+		overlay.Replace[name] = filepath.Join(dir, fmt.Sprint(len(overlay.Replace), "_", filepath.Base(name)))
+		if err := os.WriteFile(overlay.Replace[name], content, 0o600); err != nil {
+			return "", err
+		}
+	}
+	text, err := json.Marshal(overlay)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "overlay.json")
+	return "-overlay=" + path, os.WriteFile(path, text, 0o600)
+}

@@ -1,0 +1,152 @@
+//go:build go1.22
+
+package switches
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The files in the home directory.
+const (
+	ControlFile = "control"
+	TraceFile   = "trace"
+)
+
+// A Switch turns one mutant on.
+type Switch struct{ Site, Choice int }
+
+// Control is what a process is told to do.
+type Control struct {
+	Watch int    // report, for each test, which of the first Watch sites it reaches
+	Stack int    // in bytes; 0 for Go's own limit
+	Usual uint64 // no loop of the original makes twice as many turns
+	Turns uint64 // a loop that is getting nowhere is ended after this many; 0 for never
+	On    []Switch
+}
+
+// String gives the content of the control file.
+func (c Control) String() string {
+	text := fmt.Sprint(c.Watch, c.Stack, c.Usual, c.Turns)
+	for _, s := range c.On {
+		text += fmt.Sprint(" ", s.Site, s.Choice)
+	}
+	return text
+}
+
+// ParseControl is the inverse of Control.String.
+func ParseControl(text string) (Control, error) {
+	var n []uint64
+	for _, field := range strings.Fields(text) {
+		v, err := strconv.ParseUint(field, 10, 64)
+		if err != nil {
+			return Control{}, err
+		}
+		n = append(n, v)
+	}
+	if len(n) < 4 || len(n)%2 != 0 {
+		return Control{}, fmt.Errorf("malformed control %q", text)
+	}
+	c := Control{Watch: int(n[0]), Stack: int(n[1]), Usual: n[2], Turns: n[3]}
+	for n = n[4:]; len(n) > 0; n = n[2:] {
+		c.On = append(c.On, Switch{int(n[0]), int(n[1])})
+	}
+	return c, nil
+}
+
+// An Event starts a line of the trace file. A number follows, then a space and a text.
+// Each line is written at once, so the trace survives any end of the process.
+type Event byte
+
+// The events.
+const (
+	Live    Event = 'L' // the switches are set
+	Reached Event = 'R' // the site
+	Began   Event = 'B' // the test's name
+	Ended   Event = 'E' // nanoseconds, and the test's name
+	Spun    Event = 'S' // turns of one loop
+	Holds   Event = 'M' // bytes of memory
+	Endless Event = 'X' // turns, and the loop's place
+)
+
+// ExitEndless is the exit status after an Endless event.
+const ExitEndless = 86
+
+var (
+	home    string
+	control Control
+	trace   *os.File
+)
+
+// Home returns the directory that was given to Start.
+func Home() string { return home }
+
+// Start sets the switches as the control file in dir says. Every instrumented package
+// imports this one, so that happens before any of their variables is initialized.
+func Start(dir string) {
+	home = dir
+	text, err := os.ReadFile(filepath.Join(dir, ControlFile))
+	if err == nil {
+		control, err = ParseControl(string(text))
+	}
+	if err == nil {
+		trace, err = os.OpenFile(filepath.Join(dir, TraceFile), os.O_WRONLY|os.O_APPEND, 0)
+	}
+	if err != nil {
+		panic("nprog-gen cannot set the switches: " + err.Error())
+	}
+	if control.Stack > 0 {
+		debug.SetMaxStack(control.Stack)
+	}
+	for _, s := range control.On {
+		Choice[s.Site], Armed[s.Site] = uint16(s.Choice), true
+	}
+	OnReach = func(site int) { emit(Reached, uint64(site), "") }
+	onTest, onSpin, mayGauge = beginTest, spin, isSuspect
+	rearm()
+	emit(Live, 0, "")
+}
+
+//go:norace
+func rearm() {
+	for site := range control.Watch {
+		Armed[site] = true
+	}
+}
+
+func beginTest(name string) func() {
+	// A test that another test calls is part of that one.
+	if pc, _, _, _ := runtime.Caller(3); !strings.HasPrefix(runtime.FuncForPC(pc).Name(), "testing.") {
+		return func() {}
+	}
+	emit(Began, 0, name)
+	rearm()
+	start := time.Now()
+	return func() {
+		emit(Ended, uint64(time.Since(start)), name)
+		if control.Watch > 0 {
+			emit(Holds, memory().Sys, "")
+			rearm()
+		}
+	}
+}
+
+func memory() (m runtime.MemStats) {
+	runtime.ReadMemStats(&m)
+	return m
+}
+
+func emit(event Event, n uint64, text string) {
+	var room [96]byte
+	line := strconv.AppendUint(append(room[:0], byte(event)), n, 10)
+	line = append(append(append(line, ' '), text...), '\n')
+	if _, err := trace.Write(line); err != nil {
+		panic("nprog-gen cannot write its trace: " + err.Error())
+	}
+}

@@ -1,0 +1,272 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nprog/nprog/analyzer"
+	"github.com/nprog/nprog/internal/gotool"
+	"github.com/nprog/nprog/internal/probe"
+	"github.com/nprog/nprog/internal/probe/switches"
+	"github.com/nprog/nprog/internal/sandbox"
+	"github.com/nprog/nprog/internal/weave"
+)
+
+// A Plan says which test binaries to build, and what to weave into them.
+type Plan struct {
+	Suites  []*Package
+	Mutants []*Mutant
+	Meter   weave.Meter
+	// Tests are test files to add or replace, by path.
+	Tests map[string][]byte
+	// Built, if set, is called after each binary.
+	Built func()
+}
+
+// A Build is the result of a plan.
+type Build struct {
+	Binaries map[*Package]string
+	// Failed has the suites without a binary: with an error if they do not compile as they are either.
+	Failed map[*Package]error
+	// Switches lacks the mutants that cannot stand behind one.
+	Switches map[*Mutant]switches.Switch
+	Sites    int
+}
+
+// Support returns the import path of the run-time support in a build of the suites.
+func Support(suites []*Package) string { return suites[0].module + "/nprogsupport" }
+
+// maxRounds bounds the attempts at a binary. Each leaves out what the compiler refused in the last.
+const maxRounds = 6
+
+// Build builds test binaries with every mutant behind a switch. One site that
+// does not compile costs only the mutants on its line their switches.
+func (p *Project) Build(ctx context.Context, plan Plan) (*Build, error) {
+	b := &Build{Binaries: map[*Package]string{}, Failed: map[*Package]error{}}
+	omitted := map[string]map[int]bool{}
+	for round, pending := 1, plan.Suites; len(pending) > 0; round++ {
+		files, err := p.weave(plan, omitted, b)
+		if err != nil {
+			return nil, err
+		}
+		refused, err := p.buildAll(ctx, pending, files, b.Binaries, plan.Built)
+		if err != nil {
+			return nil, err
+		}
+		if round == 1 && len(refused) > 0 {
+			broken, err := p.buildAll(ctx, slices.Collect(maps.Keys(refused)), plan.Tests, map[*Package]string{}, nil)
+			if err != nil {
+				return nil, err
+			}
+			for suite, output := range broken {
+				b.Failed[suite] = p.DoesNotBuild(output)
+				delete(refused, suite)
+			}
+		}
+		pending = nil
+		for suite, output := range refused {
+			if round < maxRounds && p.omit(output, files, omitted, round >= maxRounds-2) {
+				pending = append(pending, suite)
+			} else {
+				b.Failed[suite] = nil
+			}
+		}
+	}
+	return b, nil
+}
+
+// weave returns the overlay of a plan, and notes its switches in b.
+func (p *Project) weave(plan Plan, omitted map[string]map[int]bool, b *Build) (map[string][]byte, error) {
+	support, err := probe.Files(Support(plan.Suites), p.Sandbox.Home())
+	if err != nil {
+		return nil, err
+	}
+	overlay := map[string][]byte{}
+	maps.Copy(overlay, plan.Tests)
+	for name, text := range support {
+		overlay[filepath.Join(plan.Suites[0].moduleDir, "nprogsupport", name)] = text
+	}
+	byFile, mutated := map[string][]*analyzer.Mutant{}, map[*Package]bool{}
+	for _, m := range plan.Mutants {
+		if mutated[m.Package] = true; m.Host.Kind != analyzer.NoHost {
+			byFile[m.Position.Filename] = append(byFile[m.Position.Filename], &m.Mutant)
+		}
+	}
+
+	weaver := weave.Weaver{Switches: Support(plan.Suites) + "/switches", Meter: plan.Meter}
+	assigned := map[*analyzer.Mutant]switches.Switch{}
+	for _, pkg := range p.Packages {
+		var names []string
+		if slices.Contains(plan.Suites, pkg) {
+			names = slices.Concat(pkg.Files, pkg.testFilesWith(plan.Tests))
+		} else if mutated[pkg] {
+			names = pkg.Files
+		}
+		files := make([]weave.File, len(names))
+		for i, name := range names {
+			files[i] = weave.File{Name: name, Source: plan.Tests[name], Mutants: byFile[name], Omit: omitted[name]}
+			if files[i].Source == nil {
+				if files[i].Source, err = p.Source(name); err != nil {
+					return nil, err
+				}
+			}
+		}
+		woven, err := weaver.Package(files, assigned)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(overlay, woven)
+	}
+	b.Sites, b.Switches = weaver.Sites(), map[*Mutant]switches.Switch{}
+	for _, m := range plan.Mutants {
+		if on, ok := assigned[&m.Mutant]; ok {
+			b.Switches[m] = on
+		}
+	}
+	return overlay, nil
+}
+
+func (pkg *Package) testFilesWith(added map[string][]byte) []string {
+	names := slices.Clone(pkg.TestFiles)
+	for _, name := range slices.Sorted(maps.Keys(added)) {
+		if filepath.Dir(name) == pkg.Dir && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// buildAll adds to binaries, and returns the compiler's output for the suites that it refused.
+func (p *Project) buildAll(ctx context.Context, suites []*Package, files map[string][]byte, binaries map[*Package]string, built func()) (map[*Package]string, error) {
+	dir, err := p.Sandbox.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	overlay, err := gotool.WriteOverlay(dir, files)
+	if err != nil {
+		return nil, err
+	}
+	paths, errs := make([]string, len(suites)), make([]error, len(suites))
+	var group errgroup.Group
+	group.SetLimit(p.jobs)
+	for i, suite := range suites {
+		group.Go(func() error {
+			paths[i] = filepath.Join(dir, strconv.Itoa(i), suite.binaryName())
+			if errs[i] = ctx.Err(); errs[i] == nil {
+				errs[i] = p.Tool.BuildTest(ctx, suite.Path, paths[i], overlay)
+			}
+			if errs[i] == nil && built != nil {
+				built()
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // errs has the errors
+	refused := map[*Package]string{}
+	for i, suite := range suites {
+		switch output, ok := Refusal(errs[i]); {
+		case ok:
+			refused[suite] = output
+		case errs[i] != nil:
+			return nil, errs[i]
+		default:
+			binaries[suite] = paths[i]
+		}
+	}
+	return refused, nil
+}
+
+// Refusal returns the compiler's messages, if the error of a build is about the code and not about the machine.
+func Refusal(err error) (string, bool) {
+	failure, ok := errors.AsType[*gotool.Error](err)
+	if !ok || regexp.MustCompile(`no space left on device|disk quota exceeded|signal: killed|cannot allocate memory`).MatchString(failure.Output) {
+		return "", false
+	}
+	return failure.Output, true
+}
+
+func (pkg *Package) binaryName() string {
+	if runtime.GOOS == "windows" {
+		return filepath.Base(pkg.Path) + ".test.exe"
+	}
+	return filepath.Base(pkg.Path) + ".test"
+}
+
+// omit marks the lines, or the whole files, that the compiler complains of. It reports whether there were any.
+func (p *Project) omit(output string, woven map[string][]byte, omitted map[string]map[int]bool, whole bool) (found bool) {
+	for _, match := range regexp.MustCompile(`(?m)^(.+?\.go):(\d+):`).FindAllStringSubmatch(output, -1) {
+		name := match[1]
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(p.Tool.Dir, name)
+		}
+		if woven[name] == nil {
+			continue
+		}
+		if omitted[name] == nil {
+			omitted[name] = map[int]bool{}
+		}
+		line, _ := strconv.Atoi(match[2])
+		if found, omitted[name][line] = true, true; whole {
+			omitted[name][weave.EveryLine] = true
+		}
+	}
+	return found
+}
+
+// BuildPlain builds a suite's binary in a box as go test would, after putting files there. It has no switches.
+func (p *Project) BuildPlain(ctx context.Context, box *sandbox.Box, suite *Package, files map[string][]byte, flags ...string) (string, error) {
+	if err := Prepare(ctx, box, files); err != nil {
+		return "", err
+	}
+	binary, err := box.Output(suite.binaryName())
+	if err != nil {
+		return "", err
+	}
+	tool := p.Tool
+	tool.Dir = box.Path(tool.Dir)
+	if p.WorkFile != "" {
+		tool.Env = append(slices.Clone(tool.Env), "GOWORK="+box.Path(p.Sandbox.Map(p.WorkFile)))
+	}
+	return binary, tool.BuildTest(ctx, suite.Path, binary, flags...)
+}
+
+// Prepare makes a box equal to the snapshot but for some files.
+func Prepare(ctx context.Context, box *sandbox.Box, files map[string][]byte) error {
+	if err := errors.Join(box.Compute(ctx), box.Reset(ctx)); err != nil {
+		return err
+	}
+	for name, text := range files {
+		if err := box.Put(name, text); err != nil {
+			return fmt.Errorf("preparing the copy: %w", err)
+		}
+	}
+	return nil
+}
+
+// HomeFile returns the path of a file through which we talk to a woven binary.
+func (p *Project) HomeFile(name string) string { return filepath.Join(p.Sandbox.Home(), name) }
+
+// RunTests runs a test binary of a suite as go test would, with the switches set. The box must be prepared.
+func (p *Project) RunTests(ctx context.Context, box *sandbox.Box, suite *Package, control switches.Control, c sandbox.Command) (sandbox.Result, error) {
+	err := errors.Join(box.Put(p.HomeFile(switches.ControlFile), []byte(control.String())), box.Put(p.HomeFile(switches.TraceFile), nil))
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	c.Dir, c.Limits.Reserves = suite.Dir, p.Flags.Sanitized()
+	c.Env = append(c.Env, "PATH="+strings.Join([]string{filepath.Join(p.GOROOT, "bin"), os.Getenv("PATH")}, string(filepath.ListSeparator)))
+	if p.WorkFile != "" && os.Getenv("GOWORK") != "" {
+		c.Env = append(c.Env, "GOWORK="+box.Path(p.Sandbox.Map(p.WorkFile)))
+	}
+	return box.Run(ctx, c)
+}

@@ -1,0 +1,294 @@
+// Package project is the ground that every command works on: a snapshot of the user's
+// tree, the packages named in it with their mutants, and the one way to build and run their tests.
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/checker"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/nprog/nprog/analyzer"
+	"github.com/nprog/nprog/internal/gotool"
+	"github.com/nprog/nprog/internal/sandbox"
+)
+
+// Config says what to open.
+type Config struct {
+	Dir      string
+	Patterns []string
+	Flags    gotool.Flags
+	Mutants  analyzer.Options
+	Writable []string
+	Jobs     int
+}
+
+// A Project is an open snapshot. Paths in it are the snapshot's until [Project.Relative] turns them back.
+type Project struct {
+	*gotool.Workspace
+	Sandbox  *sandbox.Sandbox
+	Tool     gotool.Tool
+	Packages []*Package
+	Notes    []analyzer.Note
+
+	jobs    int
+	sources sync.Map // by path
+}
+
+// A Package is one that the user named.
+type Package struct {
+	Path, Name, Dir string
+	// Err says why there is nothing else to know.
+	Err error
+
+	Files, TestFiles []string
+	Embeds           []string        // the files that it and its tests embed
+	Links            map[string]bool // the import paths in its test binary
+	Loaded           *packages.Package
+	Mutants          []*Mutant
+
+	module, moduleDir string
+}
+
+// A Mutant is one of a package's.
+type Mutant struct {
+	analyzer.Mutant
+	Package *Package
+}
+
+// Open takes the snapshot, loads the packages and finds their mutants.
+func Open(ctx context.Context, config Config) (_ *Project, err error) {
+	w, err := gotool.Discover(ctx, config.Dir, config.Flags)
+	if err != nil {
+		return nil, err
+	}
+	box, err := sandbox.Open(ctx, sandbox.Config{Roots: w.Roots, Around: w.Repository, Writable: config.Writable, Jobs: config.Jobs})
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Workspace: w, Sandbox: box, jobs: config.Jobs}
+	defer func() {
+		if err != nil {
+			err = p.Explain(err)
+			p.Close()
+		}
+	}()
+	if w.WorkFile != "" {
+		moved, err := w.MovedWorkFile()
+		if err = errors.Join(err, box.Rewrite(box.Map(w.WorkFile), moved)); err != nil {
+			return nil, err
+		}
+	}
+	p.Tool = gotool.Tool{
+		Dir: box.Map(w.Dir), Flags: w.Flags, Exec: box.Trusted,
+		Env: []string{"GOFLAGS=" + w.GOFLAGS, "GOWORK=" + cmp.Or(box.Map(w.WorkFile), "off")},
+	}
+	if p.Tool.Dir != w.Dir {
+		if err := os.MkdirAll(p.Tool.Dir, 0o755); err != nil { // in a workspace, it need not be in a module
+			return nil, err
+		}
+	}
+	if err := p.list(ctx, config.Patterns); err != nil {
+		return nil, err
+	}
+	return p, p.load(ctx, config.Mutants)
+}
+
+// Close removes the snapshot.
+func (p *Project) Close() { p.Sandbox.Close() }
+
+func (p *Project) list(ctx context.Context, given []string) error {
+	patterns := slices.Clone(given)
+	for i, pattern := range patterns {
+		if strings.HasSuffix(pattern, ".go") {
+			return fmt.Errorf("%s is a file; name its package instead, such as ./%s", pattern, filepath.ToSlash(filepath.Dir(pattern)))
+		}
+		if dir, all := strings.CutSuffix(pattern, "/..."); filepath.IsAbs(dir) {
+			if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+				dir = resolved
+			}
+			if patterns[i] = p.Sandbox.Map(dir); all {
+				patterns[i] += "/..."
+			}
+		}
+	}
+	listed, err := p.Tool.List(ctx, patterns)
+	if err != nil {
+		return err
+	}
+	byPath, matched := map[string]*Package{}, map[string]bool{}
+	for _, l := range listed {
+		if tested, ok := strings.CutSuffix(l.ImportPath, ".test"); ok && len(l.Match) == 0 && byPath[tested] != nil {
+			for _, dep := range l.Deps {
+				path, _, _ := strings.Cut(dep, " ")
+				byPath[tested].Links[path] = true
+			}
+		} else if l.ForTest == "" && len(l.Match) > 0 {
+			byPath[l.ImportPath] = p.newPackage(l)
+			p.Packages = append(p.Packages, byPath[l.ImportPath])
+			for _, pattern := range l.Match {
+				matched[pattern] = true
+			}
+		}
+	}
+	for i, pattern := range patterns {
+		if strings.Contains(pattern, "...") && !matched[pattern] && !matched[filepath.Clean(pattern)] {
+			p.Packages = append(p.Packages, &Package{Path: given[i], Err: errors.New("the pattern matches no package; go list ./... shows what there is")})
+		}
+	}
+	return nil
+}
+
+func (p *Project) newPackage(l gotool.Listed) *Package {
+	paths := func(lists ...[]string) (all []string) {
+		for _, name := range slices.Concat(lists...) {
+			all = append(all, filepath.Join(l.Dir, name))
+		}
+		return all
+	}
+	pkg := &Package{
+		Path: p.Sandbox.Unmap(l.ImportPath), Name: l.Name, Dir: l.Dir, Links: map[string]bool{l.ImportPath: true},
+		Files: paths(l.GoFiles), TestFiles: paths(l.TestGoFiles, l.XTestGoFiles), Embeds: paths(l.EmbedFiles, l.TestEmbedFiles, l.XTestEmbedFiles),
+	}
+	switch {
+	case l.Error != nil && l.Error.Pos == "" && l.Name == "":
+		pkg.Err = p.Explain(fmt.Errorf("%s\nName a package of this module; go list ./... shows them", l.Error.Err))
+	case l.Error != nil:
+		pkg.Err = p.DoesNotBuild(strings.TrimPrefix(l.Error.Pos+": "+l.Error.Err, ": "))
+	case l.Module == nil || !l.Module.Main || p.Sandbox.Unmap(l.Dir) == l.Dir:
+		pkg.Err = errors.New("it is not in this module; run nprog-gen in a checkout of its own module")
+	default:
+		pkg.module, pkg.moduleDir = l.Module.Path, l.Module.Dir
+	}
+	return pkg
+}
+
+// DoesNotBuild makes the error of a package from the compiler's messages.
+func (p *Project) DoesNotBuild(messages string) error {
+	return p.Explain(fmt.Errorf("it does not compile:\n%s\nFix that and run again", Indent(messages)))
+}
+
+// Indent sets off the output of another program.
+func Indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ")
+}
+
+func (p *Project) load(ctx context.Context, opts analyzer.Options) error {
+	byPath := map[string]*Package{}
+	var paths []string
+	for _, pkg := range p.Packages {
+		if pkg.Err == nil && len(pkg.Files) > 0 {
+			byPath[pkg.Path], paths = pkg, append(paths, pkg.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	loaded, err := p.Tool.Load(ctx, paths)
+	if err != nil {
+		return err
+	}
+	var sound []*packages.Package
+	for _, l := range loaded {
+		if pkg := byPath[l.PkgPath]; l.IllTyped || len(l.Errors) > 0 {
+			pkg.Err = p.DoesNotBuild(loadErrors(l))
+		} else {
+			pkg.Loaded, sound = l, append(sound, l)
+		}
+	}
+	graph, err := analyze(ctx, analyzer.Mutants(opts), sound)
+	if err != nil {
+		return err
+	}
+	for _, action := range graph.Roots {
+		pkg := byPath[action.Package.PkgPath]
+		if action.Err != nil {
+			pkg.Err = p.Explain(action.Err)
+			continue
+		}
+		result := action.Result.(*analyzer.Result)
+		p.Notes = append(p.Notes, result.Notes...)
+		for _, m := range result.Mutants {
+			pkg.Mutants = append(pkg.Mutants, &Mutant{m, pkg})
+		}
+	}
+	return nil
+}
+
+// analyze does not wait for the pass after an interruption, since a pass cannot be told to stop.
+func analyze(ctx context.Context, pass *analysis.Analyzer, pkgs []*packages.Package) (*checker.Graph, error) {
+	var graph *checker.Graph
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		graph, err = checker.Analyze([]*analysis.Analyzer{pass}, pkgs, nil)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return graph, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// loadErrors gives the first errors of the package or, failing that, of an import.
+func loadErrors(root *packages.Package) string {
+	var lines []string
+	for pkg := range packages.Postorder([]*packages.Package{root}) {
+		// The compiler's output, which go list passes on, repeats the errors that have a position.
+		positioned := slices.ContainsFunc(pkg.Errors, func(e packages.Error) bool { return e.Pos != "" })
+		for _, e := range pkg.Errors {
+			if e.Pos != "" || !positioned {
+				lines = append(lines, strings.TrimPrefix(e.Error(), "-: "))
+			}
+		}
+		if len(lines) > 0 {
+			break
+		}
+	}
+	return strings.Join(lines[:min(len(lines), 10)], "\n")
+}
+
+// Source returns a file of the snapshot.
+func (p *Project) Source(path string) ([]byte, error) {
+	if text, ok := p.sources.Load(path); ok {
+		return text.([]byte), nil
+	}
+	text, err := os.ReadFile(path)
+	if err == nil {
+		p.sources.Store(path, text)
+	}
+	return text, err
+}
+
+// Relative returns the user's name for a file of the snapshot.
+func (p *Project) Relative(path string) string {
+	path = p.Sandbox.Unmap(path)
+	if rel, err := filepath.Rel(p.Dir, path); err == nil {
+		return rel
+	}
+	return path
+}
+
+// Localize names the user's files in a text that names the snapshot's.
+func (p *Project) Localize(text string) string {
+	return strings.ReplaceAll(p.Sandbox.Unmap(text), p.Dir+string(filepath.Separator), "")
+}
+
+// Explain localizes an error.
+func (p *Project) Explain(err error) error {
+	if text := p.Localize(err.Error()); text != err.Error() {
+		return errors.New(text)
+	}
+	return err
+}

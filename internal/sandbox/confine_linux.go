@@ -1,0 +1,158 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Protection says what keeps a process from the user's files on this machine.
+func Protection() string {
+	if landlockVersion() == 0 {
+		return "tests run in a disposable copy; this kernel has no Landlock, so nothing stops a write to a path outside it"
+	}
+	return "tests run in a disposable copy, and Landlock lets them write nowhere else"
+}
+
+func landlockVersion() int {
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	// The first version forbids moving a file between directories, which tests do.
+	if errno != 0 || version < 2 {
+		return 0
+	}
+	return int(version)
+}
+
+// A launcher starts processes from a thread of its own. Landlock and seccomp restrict a thread
+// and whatever it starts, so confining that thread once confines every process at no further cost.
+// (The go-landlock package restricts all threads, which would need a helper process for each run.)
+type launcher struct {
+	requests chan *exec.Cmd
+	replies  chan error
+}
+
+func newLauncher(writable []string, offline bool) (*launcher, error) {
+	l := &launcher{make(chan *exec.Cmd), make(chan error)}
+	go l.serve(writable, offline)
+	if err := <-l.replies; err != nil {
+		return nil, fmt.Errorf("confining the tests: %w", err)
+	}
+	return l, nil
+}
+
+func (l *launcher) serve(writable []string, offline bool) {
+	runtime.LockOSThread()
+	if unix.Gettid() == unix.Getpid() {
+		// The main thread stands for the process, so keep it busy while another is chosen.
+		defer runtime.UnlockOSThread()
+		done := make(chan struct{})
+		go func() {
+			runtime.LockOSThread()
+			close(done)
+			l.serve(writable, offline)
+		}()
+		<-done
+		return
+	}
+	// The thread is never unlocked, so it ends with this goroutine.
+	err := confineThread(writable, offline)
+	if l.replies <- err; err != nil {
+		return
+	}
+	for cmd := range l.requests {
+		cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+		l.replies <- cmd.Start()
+	}
+}
+
+func (l *launcher) start(cmd *exec.Cmd) error {
+	l.requests <- cmd
+	return <-l.replies
+}
+
+func (l *launcher) close() {
+	if l != nil {
+		close(l.requests)
+	}
+}
+
+func confineThread(writable []string, offline bool) error {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	if offline {
+		if err := denySockets(); err != nil {
+			return err
+		}
+	}
+	version := landlockVersion()
+	if version == 0 {
+		return nil
+	}
+	var onFiles uint64 = unix.LANDLOCK_ACCESS_FS_WRITE_FILE
+	if version >= 3 {
+		onFiles |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	rules := unix.LandlockRulesetAttr{Handled_access_fs: onFiles | unix.LANDLOCK_ACCESS_FS_REFER |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK |
+		unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK | unix.LANDLOCK_ACCESS_FS_MAKE_SYM}
+	if version >= 6 {
+		rules.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
+	}
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&rules)), unsafe.Sizeof(rules), 0)
+	if errno != 0 {
+		return errno
+	}
+	defer func() { _ = unix.Close(int(ruleset)) }()
+
+	for _, device := range []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"} {
+		_ = allow(ruleset, device, onFiles) // not every machine has them all
+	}
+	for _, path := range writable {
+		access := onFiles
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			access = rules.Handled_access_fs
+		}
+		if err := allow(ruleset, path, access); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+func allow(ruleset uintptr, path string, access uint64) error {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(fd) }()
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
+	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// denySockets makes socket(2) fail. Landlock's own network rules cover only TCP.
+func denySockets() error {
+	filter := []unix.SockFilter{
+		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: 0}, // the number of the system call
+		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: unix.SYS_SOCKET, Jf: 1},
+		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)},
+		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
+	}
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {
+		return fmt.Errorf("seccomp: %w", errno)
+	}
+	return nil
+}

@@ -1,0 +1,202 @@
+package verdict
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nprog/nprog/internal/probe/switches"
+	"github.com/nprog/nprog/internal/project"
+	"github.com/nprog/nprog/internal/sandbox"
+)
+
+// The limits on a mutant, each raised for a suite that needs more.
+const (
+	timeLimit   = 8 * time.Second // plus three times the usual time
+	switchTime  = time.Second     // plus as much; after that, a plain build decides
+	turnLimit   = 1 << 20
+	stackLimit  = 64 << 20
+	outputLimit = 32 << 20
+)
+
+// A runner runs one program: a suite with some switches on, or a plain build of it.
+type runner struct {
+	*judge
+	box   *sandbox.Box
+	suite *suite
+
+	on    []switches.Switch
+	plain string            // the binary, if it has no switches
+	files map[string][]byte // what differs from the snapshot
+
+	original bool   // no mutant: watch it, and limit only its time
+	admit    string // a flaky test to run all the same
+	args     []string
+}
+
+func (j *judge) switched(box *sandbox.Box, s *suite, on ...switches.Switch) runner {
+	return runner{judge: j, box: box, suite: s, on: on, original: len(on) == 0, files: j.Tests}
+}
+
+// An outcome is the result of one process.
+type outcome struct {
+	sandbox.Result
+	trace  trace
+	failed []string // the top-level tests that reported a failure
+	doubt  string   // why it says nothing about the mutant
+	limits sandbox.Limits
+}
+
+func (o outcome) passed() bool { return o.OK() && o.doubt == "" }
+
+// run runs some tests, or all if tests is nil.
+func (r runner) run(ctx context.Context, tests []string) (outcome, error) {
+	s := r.suite
+	if err := project.Prepare(ctx, r.box, r.files); err != nil {
+		return outcome{}, err
+	}
+	c, control, err := r.command(ctx, tests)
+	if err != nil {
+		return outcome{}, err
+	}
+	serial := s.serial.Load()
+	if serial {
+		s.turn.Lock()
+	}
+	result, err := r.project.RunTests(ctx, r.box, s.Package, control, c)
+	if serial {
+		s.turn.Unlock()
+	}
+	if err != nil {
+		return outcome{}, err
+	}
+	news := func(words string) bool {
+		return !result.OK() && strings.Contains(result.Output, words) && !strings.Contains(s.usual.Output, words)
+	}
+	if !serial && news("address already in use") {
+		s.serial.Store(true)
+		return r.run(ctx, tests)
+	}
+	if news("no space left on device") {
+		return outcome{}, fmt.Errorf("the disk that holds %s or %s is full", sandbox.CacheDir(), os.TempDir())
+	}
+
+	text, lost := os.ReadFile(r.box.Path(r.project.HomeFile(switches.TraceFile)))
+	o := outcome{Result: result, trace: parseTrace(string(text)), failed: failedTests(result.Output), limits: c.Limits}
+	switch {
+	case r.original:
+	case result.Stop == sandbox.Starved:
+		o.doubt = "the machine was too busy to tell whether the tests would end"
+	case r.plain == "" && lost == nil && !o.trace.live && result.Stop == sandbox.Exited:
+		o.doubt = "the tests ended before the mutant was switched on"
+	case result.OK() && !sawPass(result.Output) && sawPass(s.usual.Output):
+		o.doubt = "the process exited with status 0 before the tests had ended"
+	case news("permission denied"):
+		o.doubt = "the tests were denied something, perhaps by the sandbox; -writable allows a path"
+	}
+	return o, nil
+}
+
+func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command, control switches.Control, err error) {
+	s, flags := r.suite, r.project.Flags
+	if r.Only != "" {
+		flags.Run, flags.Skip = r.Only, ""
+	}
+	skip := slices.DeleteFunc(s.flakyTests(), func(name string) bool { return name == r.admit })
+	c.Path, c.Limits.Time = r.plain, timeLimit+3*s.usual.Time
+	if r.plain == "" {
+		skip = append(skip, s.disturbed...)
+		c.Path, err = r.box.Adopt(ctx, s.binary)
+		c.Limits.Time = switchTime + 3*s.timeOf(tests)
+	}
+	c.Args = append(flags.TestArgs(s.usual.trace.tests, tests, skip), r.args...)
+	if r.original {
+		c.Limits.Time, control.Watch = flags.Timeout, max(1, r.build.Sites)
+		if s.usual.Time > 0 {
+			c.Limits.Time = min(flags.Timeout, 2*timeLimit+10*s.usual.Time)
+		}
+		return c, control, err
+	}
+
+	usual := s.usual.trace
+	c.Args = append(c.Args, "-test.failfast")
+	c.Limits.Memory, c.Limits.Output = max(int64(r.MemoryMB)<<20, 4*usual.memory), outputLimit+100*s.usual.Printed
+	control = switches.Control{On: r.on, Usual: usual.turns}
+	if !r.Patient {
+		control.Turns, control.Stack = max(turnLimit, 64*usual.turns), int(min(max(stackLimit, 4*usual.memory), 1e9))
+	}
+	return c, control, err
+}
+
+func sawPass(output string) bool { return strings.Contains(output, "PASS\n") }
+
+func failedTests(output string) (names []string) {
+	for line := range strings.Lines(output) {
+		// The mark need not start its line, if a test has printed half of one.
+		if before, rest, ok := strings.Cut(line, "--- FAIL: "); ok && (before == "" || strings.TrimSpace(before) != "") {
+			name, _, _ := strings.Cut(rest, " ")
+			if name, _, _ = strings.Cut(name, "/"); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// culprits names the tests to blame for a failure. There are none if it was outside all tests.
+func (o outcome) culprits() []string {
+	names := slices.Clone(o.failed)
+	if o.trace.live {
+		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(o.trace.tests, name) })
+	}
+	if n := len(o.trace.running); len(names) == 0 && n > 0 {
+		return o.trace.running[n-1:]
+	}
+	return names
+}
+
+func (o outcome) killer() string { return cmp.Or(append(o.culprits(), "")...) }
+
+// limit describes the limit that a process ran into, if any.
+func (o outcome) limit() string {
+	switch {
+	case o.Stop == sandbox.OutOfTime:
+		return "ran into the time limit"
+	case o.Stop == sandbox.OutOfOutput:
+		return "ran into the output limit"
+	case o.Stop == sandbox.OutOfMemory || strings.Contains(o.Output, "fatal error: runtime: out of memory") || strings.Contains(o.Output, "fatal error: out of memory"):
+		return "ran into the memory limit"
+	case o.Code == switches.ExitEndless && o.trace.endless != "":
+		return "ran into the step limit, in the loop at " + o.trace.endless
+	case strings.Contains(o.Output, "fatal error: stack overflow"):
+		return "ran into the stack limit"
+	}
+	return ""
+}
+
+// cause describes a failure.
+func (o outcome) cause() string {
+	who := cmp.Or(o.killer(), "the test binary")
+	if limit := o.limit(); limit != "" {
+		return who + " " + limit
+	}
+	for _, sign := range [][2]string{
+		{"all goroutines are asleep", "deadlocked"},
+		{"unexpected call to os.Exit(0)", "called os.Exit(0)"},
+		{"WARNING: DATA RACE", "has a data race"},
+		{"panic: ", "panicked"},
+		{"fatal error: ", "crashed"},
+	} {
+		if strings.Contains(o.Output, sign[0]) {
+			return who + " " + sign[1]
+		}
+	}
+	if len(o.failed) == 0 {
+		return fmt.Sprintf("%s exited with status %d", who, o.Code)
+	}
+	return who + " failed"
+}
