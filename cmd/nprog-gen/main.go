@@ -1,0 +1,156 @@
+// Nprog-gen shows what a package's tests miss, and writes the missing tests.
+//
+// Usage:
+//
+//	nprog-gen run [flags] [packages]
+//	nprog-gen show [flags] ID [packages]
+//	nprog-gen apply [flags] ID [packages]
+//
+// Run "nprog-gen help COMMAND" for a command's flags.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/nprog/nprog/internal/finding"
+	"github.com/nprog/nprog/internal/gotool"
+	"github.com/nprog/nprog/internal/report"
+	"github.com/nprog/nprog/internal/run"
+)
+
+// The exit statuses.
+const (
+	exitDone       = 0
+	exitFindings   = 1
+	exitUsage      = 2
+	exitIncomplete = 3
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(console{os.Stdout, os.Stderr}.dispatch(ctx, os.Args[1:]))
+}
+
+// A command is one job of the program.
+type command struct {
+	name, args, summary, help string
+	// bind declares the flags, and returns what does the job once they are parsed.
+	bind func(*flag.FlagSet) action
+}
+
+type action func(ctx context.Context, c console, args []string) (status int, err error)
+
+func commands() []command { return []command{runCommand(), showCommand(), applyCommand()} }
+
+// A usageError is a mistake on the command line.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+type console struct{ out, err *os.File }
+
+func (c console) dispatch(ctx context.Context, args []string) int {
+	if len(args) == 0 {
+		c.warn(overview())
+		return exitUsage
+	}
+	name, args := args[0], args[1:]
+	if slices.Contains([]string{"help", "-h", "-help", "--help"}, name) {
+		if len(args) == 0 {
+			return c.finish(exitDone, c.print(overview()))
+		}
+		name, args = args[0], []string{"-help"}
+	}
+	i := slices.IndexFunc(commands(), func(cmd command) bool { return cmd.name == name })
+	if i < 0 {
+		c.warn(fmt.Sprintf("nprog-gen: unknown command %q\n\n%s", name, overview()))
+		return exitUsage
+	}
+	cmd := commands()[i]
+	set := flag.NewFlagSet(name, flag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	do := cmd.bind(set)
+	err := set.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		return c.finish(exitDone, c.print(cmd.manual(set)))
+	}
+	if i := slices.IndexFunc(set.Args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }); err == nil && i >= 0 {
+		err = fmt.Errorf("%s comes after %s; put flags first", set.Arg(i), set.Arg(0))
+	}
+	if err != nil {
+		return c.finish(exitUsage, usageError(fmt.Sprintf("%v\nRun 'nprog-gen help %s' for its flags.", err, name)))
+	}
+	return c.finish(do(ctx, c, set.Args()))
+}
+
+// finish reports an error, and returns the exit status.
+func (c console) finish(status int, err error) int {
+	if err == nil {
+		return status
+	}
+	c.complain(finding.Error{Message: err.Error()})
+	_, usage := errors.AsType[usageError](err)
+	if _, id := errors.AsType[*run.IDError](err); usage || id {
+		return exitUsage
+	}
+	return exitIncomplete
+}
+
+func (c console) print(text string) error {
+	_, err := c.out.WriteString(text)
+	return err
+}
+
+func (c console) warn(text string) { _, _ = c.err.WriteString(text) } // there is nowhere else to say it
+
+func (c console) complain(e finding.Error) { c.warn("nprog-gen: " + report.Error(e) + "\n") }
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+
+func (c console) style(verbose bool) report.Style {
+	return report.Style{Verbose: verbose, Color: isTerminal(c.out) && os.Getenv("NO_COLOR") == ""}
+}
+
+func (c console) meter() *report.Meter {
+	return &report.Meter{Out: c.err, Terminal: isTerminal(c.err) && os.Getenv("CI") == "", Now: time.Now}
+}
+
+func overview() string {
+	var text strings.Builder
+	text.WriteString("nprog-gen shows what a package's tests miss, and writes the missing tests.\n\nUsage:\n\n")
+	for _, cmd := range commands() {
+		fmt.Fprintf(&text, "\tnprog-gen %-28s  %s\n", cmd.name+" "+cmd.args, cmd.summary)
+	}
+	return text.String() + "\nRun 'nprog-gen help COMMAND' for more.\n"
+}
+
+func (cmd command) manual(set *flag.FlagSet) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Usage: nprog-gen %s %s\n\n%s\n\nFlags:\n\n", cmd.name, cmd.args, cmd.help)
+	var passed []string
+	set.VisitAll(func(f *flag.Flag) {
+		if f.Usage == gotool.PassedOn {
+			passed = append(passed, "-"+f.Name)
+			return
+		}
+		value, usage := flag.UnquoteUsage(f)
+		if !slices.Contains([]string{"", "0", "false"}, f.DefValue) {
+			usage += " (default " + f.DefValue + ")"
+		}
+		fmt.Fprintf(&text, "  %-16s %s\n", "-"+f.Name+" "+value, strings.ReplaceAll(usage, "\n", "\n"+strings.Repeat(" ", 19)))
+	})
+	return text.String() + "\nAs for go test: " + strings.Join(passed, " ") + "\n"
+}

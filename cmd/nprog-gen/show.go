@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"strings"
+
+	"github.com/nprog/nprog/internal/report"
+	"github.com/nprog/nprog/internal/run"
+)
+
+func showCommand() command {
+	return command{
+		name: "show", args: "[flags] ID [packages]", summary: "explain one mutant",
+		help: `Show judges one mutant afresh, searches for a witness of it, and prints all that is
+known. The first four characters of an id will do. With no packages, it looks in ./...
+
+	nprog-gen show 7f3a9c21b0`,
+		bind: bindShow,
+	}
+}
+
+func bindShow(set *flag.FlagSet) action {
+	var opts run.Options
+	bindJudging(set, &opts)
+	asJSON := set.Bool("json", false, "print one JSON document, as run does")
+	return func(ctx context.Context, c console, args []string) (int, error) {
+		if err := completeWithID(&opts, args); err != nil {
+			return 0, err
+		}
+		opts.Patches, opts.Verdict.Constants = *asJSON, true
+		r, err := c.perform(ctx, opts)
+		switch {
+		case err != nil:
+		case *asJSON:
+			err = c.printJSON(r)
+		case len(r.Mutants) > 0:
+			err = c.print(report.Mutant(r.Mutants[0], c.style(true)))
+		}
+		return c.statusOf(r), err
+	}
+}
+
+func completeWithID(opts *run.Options, args []string) error {
+	if len(args) == 0 || args[0] == "" {
+		return usageError("give the id of a mutant, which run prints in square brackets")
+	}
+	opts.ID, opts.Project.Mutants.Pointless = strings.Trim(args[0], "[]"), true
+	return complete(opts, args[1:], "./...")
+}

@@ -1,0 +1,267 @@
+// Package report shows findings and progress to people.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nprog/nprog/internal/finding"
+)
+
+// shownFindings is how many findings a report shows in full, unless it is verbose.
+const shownFindings = 20
+
+// Text returns the report of a run. Errors are left to the caller.
+func Text(r *finding.Report, style Style) string {
+	p := &page{Style: style}
+	byID := map[string]*finding.Mutant{}
+	for _, m := range r.Mutants {
+		byID[m.ID] = m
+	}
+	for _, c := range r.Crashes {
+		p.line("%s %s", p.bold(fmt.Sprintf("%s:%d:", c.File, c.Line)), p.bold(c.Function+" crashes"))
+		p.line("    %s panics: %s", clean(c.Call), clean(c.Panic))
+		p.line("    If callers may pass that, this is a bug.\n")
+	}
+	for i, f := range r.Findings {
+		if i == shownFindings && !p.Verbose {
+			p.line("... and %s; -v shows them.\n", count(len(r.Findings)-i, "more finding"))
+			break
+		}
+		p.finding(f, byID)
+	}
+	p.withoutWitness(r.Mutants)
+	p.undecided(r.Mutants)
+	p.unsearched(r.Unsearched)
+	p.section("Notes:", r.Notes)
+	p.summary(r)
+	return p.String()
+}
+
+// Mutant returns all that is known of one mutant.
+func Mutant(m *finding.Mutant, style Style) string {
+	p := &page{Style: style}
+	p.Verbose = true
+	p.line("%s %s in %s, package %s  %s", p.bold(place(m.Place)), m.Operator, m.Function, m.Package, p.faint("["+m.ID+"]"))
+	p.diff(m.Diff)
+	if m.Donor != nil {
+		p.line("    The new statement is a copy of %s:%d.", clean(m.Donor.File), m.Donor.Line)
+	}
+	switch m.Status {
+	case "":
+	case finding.Survived:
+		p.line("    It survives: tests run it, and pass.")
+	case finding.Uncovered:
+		p.line("    It is uncovered: no test runs it.")
+	default:
+		p.line("    It is %s: %s.", m.Status, clean(m.Reason))
+	}
+	if m.Witness != nil {
+		p.witness(m.Witness, "", false)
+	} else if m.Search != "" {
+		p.line("    It has no witness: %s.", clean(m.Search))
+	}
+	return p.String()
+}
+
+func (p *page) finding(f *finding.Finding, byID map[string]*finding.Mutant) {
+	m := byID[f.ID]
+	what := "this is changed in"
+	switch m.Operator {
+	case "delete":
+		what = "this is deleted from"
+	case "append":
+		what = "this is added to"
+	}
+	p.line("%s  %s", p.bold(fmt.Sprint(place(m.Place), " no test notices when ", what, " ", m.Function)), p.faint("["+m.ID+"]"))
+	p.diff(m.Diff)
+	also := ""
+	if n := len(f.Mutants) - 1; n > 0 {
+		also = p.faint("  (also exposes " + count(n, "other mutant") + ")")
+	}
+	p.witness(m.Witness, also, f.Written)
+	for _, id := range f.Mutants[1:] {
+		if p.Verbose {
+			p.line("      %s", p.brief(byID[id]))
+		}
+	}
+	p.line("")
+}
+
+func (p *page) witness(w *finding.Witness, also string, written bool) {
+	call, original, mutant := clean(w.Call), clean(w.Original), clean(w.Mutant)
+	if len(call)+len(original)+len(mutant) < 80 {
+		p.line("    %s = %s; the mutant gives %s%s", call, original, mutant, also)
+	} else {
+		p.line("    %s%s\n        the original gives %s\n        the mutant gives   %s", call, also, original, mutant)
+	}
+	if len(original) > 24 {
+		original = "the original"
+	}
+	switch {
+	case written:
+		p.line("    If %s is right, a test was missing, and has been added. If not, this is a bug, and that test pins it.", original)
+	case w.Writable:
+		p.line("    If %s is right, a test is missing: -write adds it. If not, this is a bug.", original)
+	default:
+		p.line("    If %s is right, a test is missing. If not, this is a bug. -write leaves it out: %s.", original, clean(w.Why))
+	}
+}
+
+// shownLines is how much of one side of a diff is shown, unless the page is verbose.
+const shownLines = 8
+
+func (p *page) diff(lines []string) {
+	for len(lines) > 0 {
+		mark := lines[0][:1]
+		n := slices.IndexFunc(lines, func(line string) bool { return line[:1] != mark })
+		if n < 0 {
+			n = len(lines)
+		}
+		side, most := lines[:n], shownLines
+		if mark == " " {
+			most = 3
+		}
+		if lines = lines[n:]; n > most && !p.Verbose {
+			side = slices.Concat(side[:most-2], []string{mark + "\t..."}, side[n-1:])
+		}
+		for _, line := range side {
+			p.line("    %s", p.paint(map[string]string{"-": red, "+": green}[mark], mark+" "+clean(strings.ReplaceAll(line[1:], "\t", "    "))))
+		}
+	}
+}
+
+// brief describes a mutant in a line.
+func (p *page) brief(m *finding.Mutant) string {
+	edit := short(m.Original) + " -> " + short(m.Replacement)
+	switch m.Operator {
+	case "delete":
+		edit = "delete " + short(m.Original)
+	case "append":
+		edit = "append " + short(m.Diff[len(m.Diff)-1][1:])
+	}
+	if strings.HasPrefix(m.Operator, "int") || m.Operator == "boolean" || m.Operator == "return" || m.Operator == "constant" {
+		edit += " in " + short(m.Diff[0][1:])
+	}
+	return fmt.Sprintf("%s %s: %s  %s", place(m.Place), m.Function, edit, p.faint("["+m.ID+"]"))
+}
+
+func (p *page) withoutWitness(mutants []*finding.Mutant) {
+	type function struct{ file, name string }
+	var survivors, uncovered []string
+	var functions []function
+	unrun, appends := map[function][]*finding.Mutant{}, 0
+	for _, m := range mutants {
+		switch f := (function{m.File, m.Function}); {
+		case !m.Status.Unnoticed() || m.Witness != nil:
+		case m.Operator == "append":
+			appends++
+		case m.Status == finding.Survived:
+			survivors = append(survivors, p.brief(m))
+		case p.Verbose:
+			uncovered = append(uncovered, p.brief(m))
+		default:
+			if unrun[f] = append(unrun[f], m); len(unrun[f]) == 1 {
+				functions = append(functions, f)
+			}
+		}
+	}
+	for _, f := range functions {
+		uncovered = append(uncovered, fmt.Sprintf("%s %s: %s", place(unrun[f][0].Place), f.name, count(len(unrun[f]), "mutant")))
+	}
+	p.section("Survivors without a witness, which may be harmless:", survivors)
+	p.section("Not run by any test, and without a witness:", uncovered)
+	if appends > 0 {
+		p.line("Appended statements that went unnoticed and have no witness: %d. Most change nothing; -json lists them.\n", appends)
+	}
+}
+
+// undecided lists unknown and skipped mutants, and counts those that share a reason with many.
+func (p *page) undecided(mutants []*finding.Mutant) {
+	const many = 5
+	sharing := map[string]int{}
+	mutants = slices.DeleteFunc(slices.Clone(mutants), func(m *finding.Mutant) bool { return m.Status != finding.Unknown && m.Status != finding.Skipped })
+	for _, m := range mutants {
+		sharing[m.Reason]++
+	}
+	var lines []string
+	for _, m := range mutants {
+		switch n := sharing[m.Reason]; {
+		case n == 0:
+		case p.Verbose || n < many && m.Status == finding.Unknown:
+			lines = append(lines, fmt.Sprintf("%s %s: %s", p.brief(m), m.Status, clean(m.Reason)))
+		default:
+			lines, sharing[m.Reason] = append(lines, fmt.Sprintf("%d %s: %s", n, m.Status, clean(m.Reason))), 0
+		}
+	}
+	p.section("Not decided:", lines)
+}
+
+// unsearched gives a line to each reason in each package.
+func (p *page) unsearched(list []finding.Unsearched) {
+	const most = 6
+	var keys []finding.Unsearched
+	names := map[finding.Unsearched][]string{}
+	for _, u := range list {
+		key := finding.Unsearched{Package: u.Package, Reason: u.Reason}
+		if !p.Verbose && strings.HasPrefix(u.Reason, "it takes ") {
+			key.Reason = "the search cannot make the arguments"
+		}
+		if names[key] = append(names[key], u.Function); len(names[key]) == 1 {
+			keys = append(keys, key)
+		}
+	}
+	var lines []string
+	for _, key := range keys {
+		shown := strings.Join(names[key], ", ")
+		if n := len(names[key]); n > most && !p.Verbose {
+			shown = fmt.Sprintf("%s and %d more", strings.Join(names[key][:most-1], ", "), n-most+1)
+		}
+		reason := key.Reason
+		if len(names[key]) > 1 {
+			reason = strings.Replace(reason, "it ", "each ", 1)
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s (%s)", key.Package, shown, clean(reason)))
+	}
+	p.section("Not called in the search for witnesses:", lines)
+}
+
+func (p *page) summary(r *finding.Report) {
+	if len(r.Mutants) == 0 {
+		return
+	}
+	by := map[finding.Status]int{}
+	for _, m := range r.Mutants {
+		by[m.Status]++
+	}
+	text := fmt.Sprintf("%s: %d killed, %d survived, %d uncovered", count(len(r.Mutants), "mutant"), by[finding.Killed], by[finding.Survived], by[finding.Uncovered])
+	for _, status := range []finding.Status{finding.Skipped, finding.Unknown} {
+		if by[status] > 0 {
+			text += fmt.Sprintf(", %d %s", by[status], status)
+		}
+	}
+	writable := map[string]bool{}
+	for _, m := range r.Mutants {
+		writable[m.ID] = m.Witness != nil && m.Witness.Writable
+	}
+	cases, kills, wrote := 0, 0, len(r.Written) > 0
+	for _, f := range r.Findings {
+		if writable[f.ID] && f.Written == wrote {
+			cases, kills = cases+1, kills+len(f.Mutants)
+		}
+	}
+	if cases > 0 {
+		verb := map[bool]string{false: "would kill", true: cmp.Or(map[int]string{1: "kills"}[cases], "kill")}[wrote]
+		text += fmt.Sprintf(". %s %s %d of those %d", count(cases, "new test case"), verb, kills, by[finding.Survived]+by[finding.Uncovered])
+	}
+	p.line("%s", p.faint("Safety: "+r.Protection+"."))
+	if r.Verified > 0 {
+		p.line("Checked %s by plain builds.", count(r.Verified, "verdict"))
+	}
+	for _, w := range r.Written {
+		p.line("Added %s to %s. Read the expected values: they are today's, right or wrong.", count(w.Cases, "case"), clean(w.File))
+	}
+	p.line("%s", p.bold(text+"."))
+}

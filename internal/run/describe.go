@@ -1,0 +1,152 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/nprog/nprog/analyzer"
+	"github.com/nprog/nprog/instrument"
+	"github.com/nprog/nprog/internal/finding"
+	"github.com/nprog/nprog/internal/probe/value"
+	"github.com/nprog/nprog/internal/project"
+	"github.com/nprog/nprog/internal/source"
+	"github.com/nprog/nprog/internal/witness"
+)
+
+// describe fills in the report, and returns the finding of each witness.
+func (r *run) describe() (map[*witness.Witness]*finding.Finding, error) {
+	described := map[*project.Mutant]*finding.Mutant{}
+	for _, m := range r.mutants {
+		v, ok := r.judged.Verdicts[m]
+		if !ok {
+			continue
+		}
+		d, err := describeMutant(r.project, m, r.Patches)
+		if err != nil {
+			return nil, err
+		}
+		d.Status, d.Reason = v.Status, v.Reason
+		described[m], r.report.Mutants = d, append(r.report.Mutants, d)
+	}
+
+	findings, weights := map[*witness.Witness]*finding.Finding{}, map[*finding.Finding]int{}
+	for _, found := range r.found {
+		for m, why := range found.Misses {
+			described[m].Search = why
+		}
+		for _, w := range found.Witnesses {
+			f, weight := describeWitness(w, described)
+			findings[w], weights[f], r.report.Findings = f, weight, append(r.report.Findings, f)
+		}
+		r.report.Crashes = append(r.report.Crashes, found.Crashes...)
+		r.report.Unsearched = append(r.report.Unsearched, found.Unsearched...)
+	}
+	slices.SortStableFunc(r.report.Findings, func(a, b *finding.Finding) int { return weights[b] - weights[a] })
+
+	for _, note := range r.project.Notes {
+		note.Position.Filename = r.project.Relative(note.Position.Filename)
+		r.report.Notes = append(r.report.Notes, fmt.Sprint(note.Position, ": ", note.Message))
+	}
+	for _, pkg := range r.project.Packages {
+		switch {
+		case pkg.Err != nil || r.ID != "":
+		case len(pkg.Mutants) == 0:
+			r.report.Notes = append(r.report.Notes, pkg.Path+": nothing to mutate")
+		case len(pkg.TestFiles) == 0:
+			r.report.Notes = append(r.report.Notes, pkg.Path+": no test files")
+		}
+	}
+	r.report.Notes, r.report.Verified = append(r.report.Notes, r.judged.Notes...), r.judged.Verified
+	return findings, nil
+}
+
+func describeMutant(p *project.Project, m *project.Mutant, patch bool) (*finding.Mutant, error) {
+	place := func(pos token.Position) finding.Place {
+		return finding.Place{File: filepath.ToSlash(p.Relative(pos.Filename)), Line: pos.Line, Column: pos.Column}
+	}
+	src, err := p.Source(m.Position.Filename)
+	if err != nil {
+		return nil, err
+	}
+	d := &finding.Mutant{
+		ID: m.ID, Package: m.Package.Path, Place: place(m.Position), Function: m.Function,
+		Operator: string(m.Operator), Original: m.Original, Replacement: m.Replacement, Diff: diff(src, m.Mutant),
+	}
+	if m.Operator == analyzer.Append {
+		d.Donor = new(place(m.Donor))
+	}
+	if patch {
+		d.Patch, err = instrument.Patch(d.File, src, m.Mutant)
+	}
+	return d, err
+}
+
+// diff shows an edit without its repairs and its indentation.
+func diff(src []byte, m analyzer.Mutant) (lines []string) {
+	first, last := source.Lines(src, m.Position.Offset, m.Position.Offset+len(m.Original))
+	before := string(src[first:last])
+	indent := before[:len(before)-len(strings.TrimLeft(before, " \t"))]
+	add := func(mark, code string) {
+		for line := range strings.Lines(code) {
+			lines = append(lines, mark+strings.TrimRight(strings.TrimPrefix(line, indent), "\r\n"))
+		}
+	}
+	switch m.Operator {
+	case analyzer.Delete:
+		add("-", m.Original)
+	case analyzer.Append:
+		add(" ", m.Original)
+		add("+", strings.TrimPrefix(m.Edit.Text, "; "))
+	default:
+		add("-", before)
+		add("+", string(src[first:m.Edit.Start])+m.Edit.Text+string(src[m.Edit.End:last]))
+	}
+	return lines
+}
+
+// describeWitness gives the witness to its mutants. It returns the finding, and how telling that is.
+func describeWitness(w *witness.Witness, described map[*project.Mutant]*finding.Mutant) (f *finding.Finding, weight int) {
+	f = &finding.Finding{Call: w.Func.Call(w.Args)}
+	scores := map[*project.Mutant]int{}
+	for i, m := range w.Mutants {
+		d := described[m]
+		d.Witness = &finding.Witness{
+			Call: f.Call, Original: w.Func.Describe(w.Args, w.Want), Mutant: w.Func.Describe(w.Args, w.Not[i]),
+			Writable: w.Unwritable == "", Why: w.Unwritable,
+		}
+		scores[m] = score(d, w.Not[i])
+		weight += scores[m]
+	}
+	for _, m := range slices.SortedStableFunc(slices.Values(w.Mutants), func(a, b *project.Mutant) int {
+		return cmp.Or(scores[b]-scores[a], len(b.Original)-len(a.Original))
+	}) {
+		f.Mutants = append(f.Mutants, m.ID)
+	}
+	if f.ID = f.Mutants[0]; w.Want.End == value.Crashed {
+		weight = 0 // the crash itself is reported
+	}
+	return f, weight
+}
+
+// score says how much a reader learns from a mutant. Code that can go unnoticed says the most, and a
+// stray statement the least. Coverage tools show what no test runs, so what tests run and miss is more of a surprise.
+func score(m *finding.Mutant, outcome value.Outcome) int {
+	n := 4
+	switch analyzer.Operator(m.Operator) {
+	case analyzer.Delete:
+		n = 8
+	case analyzer.Append:
+		return 1
+	}
+	if m.Status == finding.Survived {
+		n += 2
+	}
+	if outcome.End == value.Returned {
+		n++
+	}
+	return n
+}

@@ -1,0 +1,168 @@
+package witness
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nprog/nprog/internal/probe/search"
+	"github.com/nprog/nprog/internal/probe/switches"
+	"github.com/nprog/nprog/internal/probe/value"
+	"github.com/nprog/nprog/internal/project"
+	"github.com/nprog/nprog/internal/sandbox"
+	"github.com/nprog/nprog/testgen"
+)
+
+// A share is a witness with the mutants that it stands for.
+type share struct {
+	witness int
+	mutants []*project.Mutant
+}
+
+// cover picks few witnesses that between them expose every mutant as well as any witness does.
+// Among equals it takes the first, and the witnesses are in order of size.
+func cover(mutants []*project.Mutant, evidence matrix) []share {
+	var exposed [][]*project.Mutant // by witness
+	for _, m := range mutants {
+		best := slices.Max(append([]search.Evidence{search.Unwritable}, evidence[m]...))
+		for w, e := range evidence[m] {
+			for len(exposed) <= w {
+				exposed = append(exposed, nil)
+			}
+			if e == best {
+				exposed[w] = append(exposed[w], m)
+			}
+		}
+	}
+	times := map[*project.Mutant]int{} // how many of the picked expose it
+	count := func(w, by int) {
+		for _, m := range exposed[w] {
+			times[m] += by
+		}
+	}
+	having := func(w, n int) []*project.Mutant {
+		return slices.DeleteFunc(slices.Clone(exposed[w]), func(m *project.Mutant) bool { return times[m] != n })
+	}
+	var picked []int
+	for {
+		best, gain := 0, 0
+		for w := range exposed {
+			if n := len(having(w, 0)); n > gain {
+				best, gain = w, n
+			}
+		}
+		if gain == 0 {
+			break
+		}
+		picked = append(picked, best)
+		count(best, 1)
+	}
+	// Later picks may have made an earlier one needless.
+	picked = slices.DeleteFunc(picked, func(w int) bool {
+		needless := len(having(w, 1)) == 0
+		if needless {
+			count(w, -1)
+		}
+		return needless
+	})
+	clear(times)
+	var shares []share
+	for _, w := range picked {
+		shares = append(shares, share{w, having(w, 0)})
+		count(w, 1)
+	}
+	return shares
+}
+
+// A trial is one call in a fresh process; with no mutant, there are two, to see that they agree.
+type trial struct {
+	witness int
+	mutant  *project.Mutant
+	again   bool
+}
+
+// maxRounds bounds how often witnesses are picked anew after some have not held.
+const maxRounds = 4
+
+// choose picks witnesses, and keeps only what a fresh process confirms.
+func (h *hunt) choose(ctx context.Context, mutants []*project.Mutant, evidence matrix) error {
+	done := map[trial]*search.Report{}
+	for round, settled := 0, false; round < maxRounds && !settled; round++ {
+		shares := cover(mutants, evidence)
+		if err := h.try(ctx, shares, done); err != nil {
+			return err
+		}
+		h.Witnesses, settled = nil, true
+		for _, s := range shares {
+			w := h.confirm(s, done)
+			for _, m := range s.mutants {
+				if !slices.Contains(w.Mutants, m) {
+					evidence[m][s.witness], settled = search.NoEvidence, false
+				}
+			}
+			if len(w.Mutants) > 0 {
+				h.Witnesses = append(h.Witnesses, w)
+			}
+		}
+	}
+	for _, w := range h.Witnesses {
+		for _, m := range w.Mutants {
+			delete(h.Misses, m)
+		}
+	}
+	return nil
+}
+
+// try runs the trials of some shares that are not done yet.
+func (h *hunt) try(ctx context.Context, shares []share, done map[trial]*search.Report) error {
+	var trials []trial
+	for _, s := range shares {
+		trials = append(trials, trial{witness: s.witness}, trial{witness: s.witness, again: true})
+		for _, m := range s.mutants {
+			trials = append(trials, trial{witness: s.witness, mutant: m})
+		}
+	}
+	trials = slices.DeleteFunc(trials, func(t trial) bool { _, ok := done[t]; return ok })
+	reports := make([]*search.Report, len(trials))
+	err := h.project.Sandbox.Each(ctx, len(trials), func(ctx context.Context, box *sandbox.Box, i int) (err error) {
+		var on []switches.Switch
+		if m := trials[i].mutant; m != nil {
+			on = append(on, h.build.Switches[m])
+		}
+		reports[i], err = h.replay(ctx, box, h.job.Witnesses[trials[i].witness:][:1], on...)
+		return err
+	})
+	for i, t := range trials {
+		done[t] = reports[i]
+	}
+	return err
+}
+
+// confirm makes a witness of the mutants of a share that differed in their trials.
+func (h *hunt) confirm(s share, done map[trial]*search.Report) *Witness {
+	outcome := func(t trial) value.Outcome {
+		if done[t] == nil {
+			return value.Outcome{End: value.Died}
+		}
+		return done[t].Outcomes[0]
+	}
+	call, first := h.job.Witnesses[s.witness], trial{witness: s.witness}
+	w := &Witness{subject: h.subjects[call.Func]}
+	w.Case = testgen.Case{Func: w.subject.Func, Args: call.Args, Want: outcome(first)}
+	if done[first] == nil || !value.Same(w.Want, outcome(trial{witness: s.witness, again: true})) {
+		return w
+	}
+	for _, m := range s.mutants {
+		if got := outcome(trial{witness: s.witness, mutant: m}); search.Weigh(w.Want, got) != search.NoEvidence {
+			w.Mutants, w.Not = append(w.Mutants, m), append(w.Not, got)
+		}
+	}
+	switch {
+	case w.Want.End == value.Crashed:
+		w.Unwritable = "the original crashes"
+	case done[first].Evidence[0] == search.Unwritable:
+		w.Unwritable = "it needs a 64-bit int"
+	case w.subject.ambient != "":
+		w.Unwritable = "the result may depend on " + w.subject.ambient
+	}
+	return w
+}

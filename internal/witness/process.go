@@ -1,0 +1,158 @@
+package witness
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nprog/nprog/internal/probe/search"
+	"github.com/nprog/nprog/internal/probe/switches"
+	"github.com/nprog/nprog/internal/project"
+	"github.com/nprog/nprog/internal/sandbox"
+	"github.com/nprog/nprog/testgen"
+)
+
+// The limits of a process of the search.
+const (
+	memoryLimit = 1 << 30
+	stackLimit  = 64 << 20
+	// A task stops by itself after search.TaskTime, and so does its shrinking, unless a call hangs.
+	hangLimit   = 2*search.TaskTime + time.Second
+	recordLimit = time.Minute
+)
+
+// process runs the harness once, and returns the reports that it lived to write.
+func (h *hunt) process(ctx context.Context, box *sandbox.Box, job search.Job, control switches.Control) ([]search.Report, sandbox.Result, error) {
+	text, err := json.Marshal(job)
+	if err != nil {
+		return nil, sandbox.Result{}, err
+	}
+	p := h.project
+	if err := project.Prepare(ctx, box, map[string][]byte{p.HomeFile(search.JobFile): text, p.HomeFile(search.ReportFile): nil}); err != nil {
+		return nil, sandbox.Result{}, err
+	}
+	binary, err := box.Adopt(ctx, h.build.Binaries[h.Package])
+	if err != nil {
+		return nil, sandbox.Result{}, err
+	}
+
+	reportFile, written := box.Path(p.HomeFile(search.ReportFile)), int64(0)
+	flags := p.Flags
+	c := sandbox.Command{Path: binary, Limits: sandbox.Limits{Time: recordLimit, Memory: 2 * memoryLimit}}
+	if !job.Record {
+		flags.Run, flags.Skip = "^"+testgen.HarnessTest+"$", ""
+		flags.Test = slices.DeleteFunc(slices.Clone(flags.Test), func(flag string) bool { return strings.HasPrefix(flag, "-test.cpu=") })
+		c.Offline, c.Limits = true, sandbox.Limits{Time: hangLimit, Memory: memoryLimit}
+		c.Progress = func() bool {
+			info, err := os.Stat(reportFile)
+			grew := err == nil && info.Size() > written
+			if grew {
+				written = info.Size()
+			}
+			return grew
+		}
+	}
+	c.Args, control.Stack = flags.TestArgs(nil, nil, nil), stackLimit
+	result, err := p.RunTests(ctx, box, h.Package, control, c)
+	if err != nil {
+		return nil, result, err
+	}
+	text, _ = os.ReadFile(reportFile) // if a mutant removed it, there are no reports
+	var reports []search.Report
+	for line := range bytes.Lines(text) {
+		var r search.Report
+		if json.Unmarshal(line, &r) != nil {
+			break // cut short
+		}
+		reports = append(reports, r)
+	}
+	return reports, result, nil
+}
+
+// perform gets a report for each task of a job, in as many processes as it takes.
+// A task that ends its process is tried once more, tamely. If that fails too its report is nil.
+func (h *hunt) perform(ctx context.Context, box *sandbox.Box, job search.Job, tasks []search.Task) ([]*search.Report, error) {
+	var all []*search.Report
+	for len(all) < len(tasks) {
+		job.Tasks = tasks[len(all):]
+		reports, _, err := h.process(ctx, box, job, switches.Control{})
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range reports[:min(len(reports), len(job.Tasks))] {
+			if tasks[len(all)].Kind == search.Attack && len(r.Calls) > 0 {
+				job.Witnesses = search.AddCall(job.Witnesses, r.Calls[0])
+			}
+			all = append(all, &r)
+		}
+		switch next := len(all); {
+		case next == len(tasks):
+		case tasks[next].Tame:
+			all = append(all, nil)
+		default:
+			tasks[next].Tame = true
+		}
+	}
+	return all, nil
+}
+
+// shards is the number of processes that share a list of tasks. It is fixed, so that results do not depend on the machine.
+const shards = 4
+
+// performAll is perform on all cores.
+func (h *hunt) performAll(ctx context.Context, job search.Job, tasks []search.Task, step func()) ([]*search.Report, error) {
+	reports := make([]*search.Report, len(tasks))
+	n := min(shards, (len(tasks)+3)/4)
+	return reports, h.project.Sandbox.Each(ctx, n, func(ctx context.Context, box *sandbox.Box, i int) error {
+		from, to := i*len(tasks)/n, (i+1)*len(tasks)/n
+		part, err := h.perform(ctx, box, job, tasks[from:to])
+		for range copy(reports[from:to], part) {
+			step()
+		}
+		return err
+	})
+}
+
+// replay makes calls in a fresh process, with some switches on from its start. It returns nil if the process dies.
+func (h *hunt) replay(ctx context.Context, box *sandbox.Box, calls []search.Call, on ...switches.Switch) (*search.Report, error) {
+	job := search.Job{Witnesses: calls, Tasks: []search.Task{{Kind: search.Replay}}}
+	reports, _, err := h.process(ctx, box, job, switches.Control{On: on})
+	if err != nil || len(reports) == 0 {
+		return nil, err
+	}
+	return &reports[0], nil
+}
+
+// once does one thing in a box.
+func (h *hunt) once(ctx context.Context, do func(context.Context, *sandbox.Box) error) error {
+	return h.project.Sandbox.Each(ctx, 1, func(ctx context.Context, box *sandbox.Box, _ int) error { return do(ctx, box) })
+}
+
+// sitesAtStart checks that the harness starts, and returns the sites that run before it does.
+func (h *hunt) sitesAtStart(ctx context.Context) (map[int]bool, error) {
+	sites := map[int]bool{}
+	return sites, h.once(ctx, func(ctx context.Context, box *sandbox.Box) error {
+		job := search.Job{Tasks: []search.Task{{Kind: search.Replay}}}
+		reports, result, err := h.process(ctx, box, job, switches.Control{Watch: h.build.Sites})
+		if err != nil {
+			return err
+		}
+		if len(reports) == 0 {
+			first, _, _ := strings.Cut(strings.TrimSpace(h.project.Localize(result.Output)), "\n")
+			return &startFailure{"the package's init or TestMain does not get through without the network: " + first}
+		}
+		trace, err := os.ReadFile(box.Path(h.project.HomeFile(switches.TraceFile)))
+		for line := range strings.Lines(string(trace)) {
+			var site int
+			if _, err := fmt.Sscanf(line, string(switches.Reached)+"%d", &site); err == nil {
+				sites[site] = true
+			}
+		}
+		return err
+	})
+}

@@ -1,0 +1,234 @@
+package testgen
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nprog/nprog/internal/source"
+)
+
+// formatVersion is in the first line of each file, which is also how a file is known as ours.
+const formatVersion = 1
+
+const header = `// Test cases recorded by nprog-gen (format %d).
+//
+// They pin down what the code did when they were written, and that may be a bug:
+// read each expected value. Edit them freely; nprog-gen only ever adds to this file.
+
+`
+
+// ErrNotOurs says that a file was not started by [File.Add], and must be left alone.
+var ErrNotOurs = errors.New("the file was not written by nprog-gen")
+
+// A File is an external test file for one package.
+type File struct {
+	Name   string // for errors
+	Source []byte // nil for a new file
+	// Constraint is the //go:build expression of a new file, if any.
+	Constraint string
+	// Taken says which names the package's other test files declare. It may be nil.
+	Taken func(name string) bool
+}
+
+// Add returns the file with the cases in it, and the name of the test that holds each.
+// A case whose arguments are there already is left out, and its name is empty.
+// Rows join a table only if its columns and its loop are still as written.
+func (f File) Add(cases []Case) (content []byte, tests []string, err error) {
+	pkg := cases[0].Func.fn.Pkg()
+	src, restore := source.Plain(f.Source)
+	if f.Source == nil {
+		src = fmt.Appendf(nil, header, formatVersion)
+		if f.Constraint != "" {
+			src = fmt.Appendf(src, "//go:build %s\n\n", f.Constraint)
+		}
+		src = fmt.Appendf(src, "package %s_test\n", pkg.Name())
+	}
+	m, err := f.parse(src, pkg)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	var tables []table
+	for _, c := range cases {
+		if t := c.table(); !slices.Contains(tables, t) {
+			tables = append(tables, t)
+		}
+	}
+	slices.SortStableFunc(tables, func(a, b table) int { return cmp.Compare(a.fn.Pos(), b.fn.Pos()) })
+	tests = make([]string, len(cases))
+	for _, t := range tables {
+		m.addTable(t, cases, tests)
+	}
+	if len(m.edits) == 0 {
+		return f.Source, tests, nil
+	}
+	m.addImports(pkg)
+	content, err = format.Source(source.Splice(src, m.edits...))
+	if err != nil {
+		return nil, nil, fmt.Errorf("writing %s: %w", f.Name, err)
+	}
+	return restore(content), tests, nil
+}
+
+// A merge gathers the additions to a file.
+type merge struct {
+	src     []byte
+	tree    *ast.File
+	tok     *token.File
+	names   map[string]bool // declared in the file
+	taken   func(string) bool
+	imports *imports
+	edits   []source.Edit
+}
+
+func (f File) parse(src []byte, pkg *types.Package) (*merge, error) {
+	match := regexp.MustCompile(`(?m)^// Test cases recorded by nprog-gen \(format (\d+)\)`).FindSubmatchIndex(src)
+	if match == nil {
+		return nil, ErrNotOurs
+	}
+	fset := token.NewFileSet()
+	tree, err := parser.ParseFile(fset, f.Name, src, parser.SkipObjectResolution)
+	if err != nil {
+		return nil, err
+	}
+	m := &merge{src: src, tree: tree, tok: fset.File(tree.FileStart), names: source.Declared(tree)}
+	if match[0] > m.tok.Offset(tree.Package) || tree.Name.Name != pkg.Name()+"_test" {
+		return nil, ErrNotOurs
+	}
+	if v, _ := strconv.Atoi(string(src[match[2]:match[3]])); v > formatVersion {
+		return nil, fmt.Errorf("%s:1: format %d is from a later nprog-gen; upgrade this one", f.Name, v)
+	}
+	m.taken = func(name string) bool { return m.names[name] || f.Taken != nil && f.Taken(name) }
+	m.imports = newImports(m.taken)
+	for _, spec := range tree.Imports {
+		imported, _ := strconv.Unquote(spec.Path.Value)
+		switch {
+		case spec.Name == nil && imported == pkg.Path():
+			m.imports.names[imported] = pkg.Name()
+		case spec.Name == nil:
+			m.imports.names[imported] = path.Base(imported)
+		case spec.Name.Name == ".":
+			m.imports.names[imported] = ""
+		case spec.Name.Name != "_":
+			m.imports.names[imported] = spec.Name.Name
+		}
+	}
+	return m, nil
+}
+
+// addTable adds those of the cases that belong in t, and notes the name of its test.
+func (m *merge) addTable(t table, cases []Case, tests []string) {
+	// Printing notes imports, so what is only compared is printed with a copy of them.
+	trial := t.printer(m.imports.clone().qualify)
+	name, rows := m.find(t.rowType(trial), t.loop(trial))
+	if rows == nil {
+		name = t.name()
+		for n := 2; m.taken(name); n++ {
+			name = fmt.Sprint(t.name(), n)
+		}
+	}
+	p := t.printer(m.imports.qualify)
+	var added strings.Builder
+	for i, c := range cases {
+		if c.table() != t {
+			continue
+		}
+		if args, _ := t.row(trial, c); m.hasRow(rows, args) {
+			continue
+		}
+		args, want := t.row(p, c)
+		tests[i] = name
+		added.WriteString("{" + strings.Join(append(args, want...), ", ") + "},\n")
+	}
+	switch {
+	case added.Len() == 0:
+	case rows == nil:
+		m.names[name] = true
+		m.insert(m.tree.FileEnd, fmt.Sprintf("\nfunc %s(t *%s) {\ntests := %s{\n%s}\n%s\n}\n", name, p.std("testing", "T"), t.rowType(p), &added, t.loop(p)))
+	case source.Alone(m.src, m.tok.Offset(rows.Rbrace), m.tok.Offset(rows.End())):
+		m.insert(rows.Rbrace, added.String())
+	case len(rows.Elts) > 0 && !strings.Contains(m.text(rows.Elts[len(rows.Elts)-1].End(), rows.Rbrace), ","):
+		m.insert(rows.Rbrace, ",\n"+added.String())
+	default:
+		m.insert(rows.Rbrace, "\n"+added.String())
+	}
+}
+
+// find looks for a test with the given table and loop.
+func (m *merge) find(rowType, loop string) (name string, rows *ast.CompositeLit) {
+	for _, decl := range m.tree.Decls {
+		fn, ok := decl.(*ast.FuncDecl)
+		if !ok || fn.Body == nil || len(fn.Body.List) != 2 || !strings.HasPrefix(fn.Name.Name, "Test") {
+			continue
+		}
+		assign, ok := fn.Body.List[0].(*ast.AssignStmt)
+		if !ok {
+			continue
+		}
+		if rows, ok := assign.Rhs[0].(*ast.CompositeLit); ok && rows.Type != nil && m.reads(rows.Type, rowType) && m.reads(fn.Body.List[1], loop) {
+			return fn.Name.Name, rows
+		}
+	}
+	return "", nil
+}
+
+func (m *merge) hasRow(rows *ast.CompositeLit, args []string) bool {
+	return rows != nil && slices.ContainsFunc(rows.Elts, func(e ast.Expr) bool {
+		row, ok := e.(*ast.CompositeLit)
+		return ok && !slices.ContainsFunc(args, func(arg string) bool {
+			return !slices.ContainsFunc(row.Elts, func(field ast.Expr) bool { return m.reads(field, arg) })
+		})
+	})
+}
+
+// reads reports whether a node has the tokens of code.
+func (m *merge) reads(n ast.Node, code string) bool {
+	return slices.Equal(tokens(m.text(n.Pos(), n.End())), tokens(code))
+}
+
+func tokens(code string) (list []string) {
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(code)), []byte(code), nil, 0)
+	for _, tok, lit := s.Scan(); tok != token.EOF; _, tok, lit = s.Scan() {
+		if tok != token.SEMICOLON {
+			list = append(list, cmp.Or(lit, tok.String()))
+		}
+	}
+	return list
+}
+
+func (m *merge) text(start, end token.Pos) string {
+	return string(m.src[m.tok.Offset(start):m.tok.Offset(end)])
+}
+
+func (m *merge) insert(pos token.Pos, text string) {
+	m.edits = append(m.edits, source.Edit{Start: m.tok.Offset(pos), End: m.tok.Offset(pos), Text: text})
+}
+
+func (m *merge) addImports(pkg *types.Package) {
+	std, other := m.imports.specs(pkg.Path())
+	if std+other == "" {
+		return
+	}
+	if len(m.tree.Decls) > 0 {
+		if decl, ok := m.tree.Decls[0].(*ast.GenDecl); ok && decl.Tok == token.IMPORT && len(decl.Specs) > 1 && source.Alone(m.src, m.tok.Offset(decl.Rparen), m.tok.Offset(decl.End())) {
+			m.insert(decl.Specs[0].Pos(), std)
+			m.insert(decl.Rparen, other)
+			return
+		}
+	}
+	_, end := source.Lines(m.src, m.tok.Offset(m.tree.Package), m.tok.Offset(m.tree.Name.End()))
+	m.edits = slices.Insert(m.edits, 0, source.Edit{Start: end, End: end, Text: "\n\n" + m.imports.decl(pkg.Path())})
+}

@@ -1,0 +1,350 @@
+// Package testgen writes Go source about calls of a function: the calls and their results as
+// literals, a harness that lets a search make them, and table-driven tests. It runs nothing.
+//
+// The harness and the tests observe a call through the same expressions, so a
+// difference that the search finds is one that the written test checks.
+package testgen
+
+import (
+	"errors"
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/nprog/nprog/internal/probe/value"
+)
+
+// A Value is a copy of a Go value, which means something together with its type.
+type Value = value.Value
+
+// An Outcome is what was observed of a call: how it ended and, if it returned, a Value for each observation.
+type Outcome = value.Outcome
+
+// A Func is a function whose arguments can be made up, and written as literals.
+type Func struct {
+	fn      *types.Func
+	params  []column
+	results []string // the variables that take them, "_" if nothing is observed
+	views   []view
+}
+
+// A column is a field of a test's table.
+type column struct {
+	name string
+	typ  types.Type
+}
+
+// A view is one thing that is observed after a call.
+type view struct {
+	column
+	kind    viewKind
+	of      string // the variable
+	part    string // what follows it in the expression
+	guarded bool   // it is there only if the variable is not nil
+	param   int    // of an afterView
+}
+
+type viewKind int
+
+const (
+	valueView viewKind = iota // the variable or a part of it
+	errorView                 // its message, or ""
+	nilView                   // whether it is nil
+	printView                 // how fmt prints it
+	afterView                 // an argument, which the call may have changed
+)
+
+// NewFunc prepares an exported function. The error says why it cannot be called.
+func NewFunc(fn *types.Func) (*Func, error) {
+	sig := fn.Signature()
+	switch {
+	case !fn.Exported():
+		return nil, errors.New("it is not exported")
+	case sig.Recv() != nil:
+		return nil, errors.New("it is a method")
+	case sig.TypeParams().Len() > 0:
+		return nil, errors.New("it is generic")
+	}
+	f := &Func{fn: fn}
+	for i := range sig.Params().Len() {
+		p := sig.Params().At(i)
+		if !f.isPlain(p.Type(), true) {
+			return nil, fmt.Errorf("it takes %s", types.TypeString(p.Type(), f.shortName))
+		}
+		name := p.Name()
+		if name == "" || name == "_" || strings.HasPrefix(name, "want") {
+			name = fmt.Sprint("arg", i)
+		}
+		f.params = append(f.params, column{f.unique(name), p.Type()})
+	}
+	for i := range sig.Results().Len() {
+		f.observe(sig.Results(), i)
+	}
+	for i, p := range f.params {
+		if refers(p.typ) && f.isPlain(p.typ, false) {
+			f.add(view{column: column{"want" + title(p.name), p.typ}, kind: afterView, of: p.name, param: i})
+		}
+	}
+	if len(f.views) == 0 {
+		return nil, errors.New("it has no result that a test could compare")
+	}
+	return f, nil
+}
+
+// Name returns the function's name.
+func (f *Func) Name() string { return f.fn.Name() }
+
+func (f *Func) shortName(pkg *types.Package) string {
+	if pkg == f.fn.Pkg() {
+		return ""
+	}
+	return pkg.Name()
+}
+
+func (f *Func) unique(name string) string {
+	for slices.ContainsFunc(f.params, func(c column) bool { return c.name == name }) ||
+		slices.ContainsFunc(f.views, func(v view) bool { return v.name == name }) {
+		name += "_"
+	}
+	return name
+}
+
+func (f *Func) add(v view) {
+	v.name = f.unique(v.name)
+	f.views = append(f.views, v)
+}
+
+func title(name string) string {
+	r, n := utf8.DecodeRuneInString(name)
+	return string(unicode.ToUpper(r)) + name[n:]
+}
+
+// observe adds the views of a result.
+func (f *Func) observe(results *types.Tuple, i int) {
+	t, last := results.At(i).Type(), results.Len()-1
+	isError := func(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+	suffix := ""
+	switch name := results.At(i).Name(); {
+	case isError(t) && i == last:
+		suffix = "Err"
+	case last == 0 || last == 1 && isError(results.At(last).Type()):
+	case name != "" && name != "_" && title(name) != "Err" && !slices.Contains(f.results, "got"+title(name)):
+		suffix = title(name)
+	case i > 0:
+		suffix = fmt.Sprint(i + 1)
+	}
+	got, want, before := "got"+suffix, "want"+suffix, len(f.views)
+	text := types.Typ[types.String]
+
+	switch iface, _ := t.Underlying().(*types.Interface); {
+	case isError(t):
+		got = "err" + strings.TrimPrefix(suffix, "Err")
+		f.add(view{column: column{want, text}, kind: errorView, of: got})
+	case f.isPlain(t, false):
+		f.add(view{column: column{want, t}, of: got})
+	case iface != nil && iface.Empty():
+		f.add(view{column: column{want, text}, kind: printView, of: got})
+	default:
+		f.observeParts(t, got, want)
+	}
+	if len(f.views) == before {
+		got = "_"
+	}
+	f.results = append(f.results, got)
+}
+
+// observeParts looks at a result with hidden state as a caller can: whether it is nil, its fields and its text.
+func (f *Func) observeParts(t types.Type, got, want string) {
+	inner, guarded := t.Underlying(), true
+	switch u := inner.(type) {
+	case *types.Struct, *types.Array:
+		guarded = false
+	case *types.Basic:
+		if u.Kind() != types.UnsafePointer {
+			f.add(view{column: column{want, types.Typ[types.String]}, kind: printView, of: got})
+			return
+		}
+	case *types.Pointer:
+		inner = u.Elem().Underlying()
+	}
+	if guarded {
+		f.add(view{column: column{want + "Nil", types.Typ[types.Bool]}, kind: nilView, of: got})
+	}
+	if fields, ok := inner.(*types.Struct); ok {
+		for field := range fields.Fields() {
+			if field.Exported() && f.isPlain(field.Type(), false) {
+				f.add(view{column: column{want + field.Name(), field.Type()}, of: got, part: "." + field.Name(), guarded: guarded})
+			}
+		}
+	}
+	for _, name := range []string{"String", "Error"} {
+		obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+		if method, ok := obj.(*types.Func); ok && method.Signature().Params().Len() == 0 && method.Signature().Results().Len() == 1 {
+			if result := method.Signature().Results().At(0).Type(); types.Identical(result, types.Typ[types.String]) {
+				f.add(view{column: column{want + name, result}, of: got, part: "." + name + "()", guarded: guarded})
+			}
+		}
+	}
+}
+
+// maxArray is the length of the longest array that is written as a literal.
+const maxArray = 1024
+
+// isPlain reports whether the package's external tests can write every value of a type as a literal.
+// In an argument, fields that hold functions, interfaces or channels are simply left out.
+func (f *Func) isPlain(t types.Type, argument bool) bool {
+	seen := map[types.Type]bool{}
+	var plain func(types.Type) bool
+	plain = func(t types.Type) bool {
+		if seen[t] {
+			return true
+		}
+		if seen[t] = true; !f.canName(t) {
+			return false
+		}
+		switch u := t.Underlying().(type) {
+		case *types.Basic:
+			return u.Kind() != types.UnsafePointer
+		case *types.Array:
+			return u.Len() <= maxArray && plain(u.Elem())
+		case *types.Map:
+			return !refers(u.Key()) && plain(u.Key()) && plain(u.Elem())
+		case *types.Slice:
+			return plain(u.Elem())
+		case *types.Pointer:
+			return plain(u.Elem())
+		case *types.Struct:
+			for field := range u.Fields() {
+				if !field.Exported() || !(argument && holdsCode(field.Type()) || plain(field.Type())) {
+					return false
+				}
+			}
+			return true
+		}
+		return false
+	}
+	return plain(t)
+}
+
+func holdsCode(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Signature, *types.Interface, *types.Chan:
+		return true
+	}
+	return false
+}
+
+func (f *Func) canName(t types.Type) bool {
+	named, ok := t.(interface {
+		Obj() *types.TypeName
+		TypeArgs() *types.TypeList
+	})
+	if !ok || named.Obj().Pkg() == nil {
+		return true
+	}
+	for arg := range named.TypeArgs().Types() {
+		if !f.isPlain(arg, false) {
+			return false
+		}
+	}
+	path := named.Obj().Pkg().Path() + "/"
+	i := strings.LastIndex("/"+path, "/internal/")
+	return named.Obj().Exported() && (i < 0 || i > 0 && strings.HasPrefix(f.fn.Pkg().Path()+"/", path[:i]))
+}
+
+// refers reports whether values of a type share memory with their copies.
+func refers(t types.Type) bool {
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		return false
+	case *types.Array:
+		return refers(u.Elem())
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool { return refers(field.Type()) })
+	}
+	return true
+}
+
+// Call spells a call as it would stand in the function's own package.
+func (f *Func) Call(args []Value) string {
+	p := f.printer(f.shortName)
+	var list []string
+	for i, arg := range args {
+		t := f.params[i].typ
+		if spread := f.fn.Signature().Variadic() && i == len(args)-1; spread && !isBytes(t) {
+			for _, elem := range arg.Elems {
+				list = append(list, p.literal(t.Underlying().(*types.Slice).Elem(), elem))
+			}
+		} else if spread {
+			list = append(list, p.literal(t, arg)+"...")
+		} else {
+			list = append(list, p.literal(t, arg))
+		}
+	}
+	return f.Name() + "(" + strings.Join(list, ", ") + ")"
+}
+
+// Describe says in a few words what a call with args came to.
+func (f *Func) Describe(args []Value, o Outcome) string {
+	switch o.End {
+	case value.Panicked, value.Crashed:
+		return fmt.Sprintf("panic(%q)", o.Panic)
+	case value.Endless:
+		return "no result: it does not return"
+	case value.Huge:
+		return "a huge result"
+	case value.Died:
+		return "no result: it crashes the process"
+	}
+	var results []string
+	for _, got := range f.results {
+		results = append(results, f.describeResult(got, o.Values))
+	}
+	text := strings.Join(results, ", ")
+	if len(results) > 1 {
+		text = "(" + text + ")"
+	} else if len(results) == 0 {
+		text = "no value"
+	}
+	for i, v := range f.views {
+		if v.kind == afterView && value.Compare(o.Values[i], args[v.param]) != 0 {
+			text += fmt.Sprintf(", with %s changed to %s", v.of, f.printer(f.shortName).literal(v.typ, o.Values[i]))
+		}
+	}
+	return text
+}
+
+func (f *Func) describeResult(got string, values []Value) string {
+	var parts []string
+	for i, v := range f.views {
+		if v.of != got || v.kind == afterView {
+			continue
+		}
+		switch text := f.printer(f.shortName).literal(v.typ, values[i]); {
+		case v.kind == errorView && len(values[i].Bytes) == 0, v.kind == nilView && values[i].Bits != 0:
+			return "nil"
+		case v.kind == errorView:
+			return "error(" + text + ")"
+		case v.kind == printView:
+			return string(values[i].Bytes)
+		case v.kind == nilView:
+		case v.part == "":
+			return text
+		default:
+			parts = append(parts, v.part[1:]+": "+text)
+		}
+	}
+	if len(parts) == 0 {
+		return "{...}"
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// differInResults reports whether two outcomes differ in the results, as against only in what became of the arguments.
+func (f *Func) differInResults(a, b Outcome) bool {
+	n := slices.IndexFunc(f.views, func(v view) bool { return v.kind == afterView })
+	return n < 0 || a.End != value.Returned || b.End != value.Returned || value.CompareAll(a.Values[:n], b.Values[:n]) != 0
+}
