@@ -18,8 +18,9 @@ import (
 const (
 	timeLimit   = 8 * time.Second // plus three times the usual time
 	switchTime  = time.Second     // plus as much; after that, a plain build decides
-	turnLimit   = 1 << 20
-	stackLimit  = 64 << 20
+	turnLimit   = 1 << 13
+	stackLimit  = 8 << 20 // for a suite with no more than smallHeap
+	smallHeap   = 12 << 20
 	outputLimit = 32 << 20
 )
 
@@ -33,9 +34,10 @@ type runner struct {
 	plain string            // the binary, if it has no switches
 	files map[string][]byte // what differs from the snapshot
 
-	original bool   // no mutant: watch it, and limit only its time
-	admit    string // a flaky test to run all the same
-	args     []string
+	original  bool   // no mutant: watch it, and limit only its time
+	admit     string // a flaky test to run all the same
+	args      []string
+	fullStack bool
 }
 
 func (j *judge) switched(box *sandbox.Box, s *suite, on ...switches.Switch) runner {
@@ -87,6 +89,13 @@ func (r runner) run(ctx context.Context, tests []string) (outcome, error) {
 
 	text, lost := os.ReadFile(r.box.Path(r.project.HomeFile(switches.TraceFile)))
 	o := outcome{Result: result, trace: parseTrace(string(text)), failed: failedTests(result.Output), limits: c.Limits}
+	if result.Code == switches.ExitEarly {
+		o.failed = append(o.failed, o.trace.failed...)
+	}
+	if control.Stack > 0 && r.mayRecurseFar(result.Output) {
+		r.fullStack = true
+		return r.run(ctx, tests)
+	}
 	switch {
 	case r.original:
 	case result.Stop == sandbox.Starved:
@@ -127,7 +136,12 @@ func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command,
 	c.Limits.Memory, c.Limits.Output = max(int64(r.MemoryMB)<<20, 4*usual.memory), outputLimit+100*s.usual.Printed
 	control = switches.Control{On: r.on, Usual: usual.turns}
 	if !r.Patient {
-		control.Turns, control.Stack = max(turnLimit, 64*usual.turns), int(min(max(stackLimit, 4*usual.memory), 1e9))
+		control.Turns = turnLimit
+	}
+	if r.fullStack {
+		c.Limits.Time = timeLimit + 3*s.timeOf(tests)
+	} else if !r.Patient && r.plain == "" {
+		control.Stack = int(min(stackLimit+16*max(0, usual.memory-smallHeap), 1e9))
 	}
 	return c, control, err
 }
@@ -170,7 +184,7 @@ func (o outcome) limit() string {
 		return "ran into the output limit"
 	case o.Stop == sandbox.OutOfMemory || strings.Contains(o.Output, "fatal error: runtime: out of memory") || strings.Contains(o.Output, "fatal error: out of memory"):
 		return "ran into the memory limit"
-	case o.Code == switches.ExitEndless && o.trace.endless != "":
+	case o.Code == switches.ExitEarly && o.trace.endless != "":
 		return "ran into the step limit, in the loop at " + o.trace.endless
 	case strings.Contains(o.Output, "fatal error: stack overflow"):
 		return "ran into the stack limit"

@@ -16,14 +16,15 @@ type trace struct {
 	running   []string // those that had not ended
 	times     map[string]time.Duration
 	reachedBy map[int][]string
-	outside   map[int]bool // sites reached before the first test
-	turns     uint64
+	outside   map[int]bool           // sites reached before the first test
+	turns     map[int]switches.Turns // by loop
 	memory    int64
 	endless   string // the place of a loop that was ended
+	failed    []string
 }
 
 func parseTrace(text string) trace {
-	t := trace{times: map[string]time.Duration{}, reachedBy: map[int][]string{}, outside: map[int]bool{}}
+	t := trace{times: map[string]time.Duration{}, reachedBy: map[int][]string{}, outside: map[int]bool{}, turns: map[int]switches.Turns{}}
 	// A test whose subtests are parallel returns before they run, so a site is
 	// credited to the tests that have ended since the last one began, too.
 	var lingering []string
@@ -49,11 +50,14 @@ func parseTrace(text string) trace {
 		case switches.Reached:
 			t.reach(int(n), slices.Concat(t.running, lingering))
 		case switches.Spun:
-			t.turns = max(t.turns, n)
+			loop, _ := strconv.Atoi(rest)
+			t.turns[loop] = max(t.turns[loop], switches.Turns(n))
 		case switches.Holds:
 			t.memory = max(t.memory, int64(n))
 		case switches.Endless:
 			t.endless = rest
+		case switches.Failed:
+			t.failed = append(t.failed, rest)
 		}
 	}
 	return t
@@ -85,5 +89,7 @@ func (t *trace) merge(other trace) {
 	for site, tests := range other.reachedBy {
 		t.reach(site, tests)
 	}
-	t.turns = max(t.turns, other.turns)
+	for loop, turns := range other.turns {
+		t.turns[loop] = max(t.turns[loop], turns)
+	}
 }

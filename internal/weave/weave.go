@@ -211,7 +211,7 @@ func (t *text) markTests() {
 			continue
 		}
 		if strings.HasPrefix(name, "Test") || strings.HasPrefix(name, "Fuzz") || strings.HasPrefix(name, "Example") {
-			t.insert(fn.Body.Lbrace+1, "defer %s.Test(%q)();", probe, name)
+			t.insert(fn.Body.Lbrace+1, "defer %s.Test(%q%s)();", probe, name, arguments(fn.Type))
 		}
 	}
 }

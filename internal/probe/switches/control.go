@@ -24,38 +24,45 @@ type Switch struct{ Site, Choice int }
 
 // Control is what a process is told to do.
 type Control struct {
-	Watch int    // report, for each test, which of the first Watch sites it reaches
-	Stack int    // in bytes; 0 for Go's own limit
-	Usual uint64 // no loop of the original makes twice as many turns
-	Turns uint64 // a loop that is getting nowhere is ended after this many; 0 for never
+	Watch int           // report, for each test, which of the first Watch sites it reaches
+	Stack int           // in bytes; 0 for Go's own limit
+	Turns Turns         // a loop that is getting nowhere may be ended after this many; 0 for never
+	Usual map[int]Turns // what the longer loops make in the original, rounded down to a power of two
 	On    []Switch
 }
 
 // String gives the content of the control file.
 func (c Control) String() string {
-	text := fmt.Sprint(c.Watch, c.Stack, c.Usual, c.Turns)
+	text := fmt.Append(nil, c.Watch, c.Stack, c.Turns, len(c.On))
 	for _, s := range c.On {
-		text += fmt.Sprint(" ", s.Site, s.Choice)
+		text = fmt.Append(text, " ", s.Site, s.Choice)
 	}
-	return text
+	for loop, turns := range c.Usual {
+		text = fmt.Append(text, " ", loop, turns)
+	}
+	return string(text)
 }
 
 // ParseControl is the inverse of Control.String.
 func ParseControl(text string) (Control, error) {
-	var n []uint64
+	var n []int64
 	for _, field := range strings.Fields(text) {
-		v, err := strconv.ParseUint(field, 10, 64)
+		v, err := strconv.ParseUint(field, 10, 63)
 		if err != nil {
 			return Control{}, err
 		}
-		n = append(n, v)
+		n = append(n, int64(v))
 	}
 	if len(n) < 4 || len(n)%2 != 0 {
 		return Control{}, fmt.Errorf("malformed control %q", text)
 	}
-	c := Control{Watch: int(n[0]), Stack: int(n[1]), Usual: n[2], Turns: n[3]}
-	for n = n[4:]; len(n) > 0; n = n[2:] {
-		c.On = append(c.On, Switch{int(n[0]), int(n[1])})
+	c := Control{Watch: int(n[0]), Stack: int(n[1]), Turns: Turns(n[2]), Usual: map[int]Turns{}}
+	for i := 4; i < len(n); i += 2 {
+		if int64(len(c.On)) < n[3] {
+			c.On = append(c.On, Switch{int(n[i]), int(n[i+1])})
+		} else {
+			c.Usual[int(n[i])] = Turns(n[i+1])
+		}
 	}
 	return c, nil
 }
@@ -70,13 +77,14 @@ const (
 	Reached Event = 'R' // the site
 	Began   Event = 'B' // the test's name
 	Ended   Event = 'E' // nanoseconds, and the test's name
-	Spun    Event = 'S' // turns of one loop
+	Spun    Event = 'S' // turns, and the loop's number
 	Holds   Event = 'M' // bytes of memory
 	Endless Event = 'X' // turns, and the loop's place
+	Failed  Event = 'F' // the name of a test that had failed, and then ran into a long loop
 )
 
-// ExitEndless is the exit status after an Endless event.
-const ExitEndless = 86
+// ExitEarly is the exit status after an Endless or Failed event.
+const ExitEarly = 86
 
 var (
 	home    string
@@ -108,7 +116,7 @@ func Start(dir string) {
 		Choice[s.Site], Armed[s.Site] = uint16(s.Choice), true
 	}
 	OnReach = func(site int) { emit(Reached, uint64(site), "") }
-	onTest, onSpin, mayGauge = beginTest, spin, isSuspect
+	onTest, onSpin, onGauge = beginTest, isSuspect, examine
 	rearm()
 	emit(Live, 0, "")
 }
@@ -120,18 +128,22 @@ func rearm() {
 	}
 }
 
-func beginTest(name string) func() {
+func beginTest(name string, t []any) func() {
 	// A test that another test calls is part of that one.
 	if pc, _, _, _ := runtime.Caller(3); !strings.HasPrefix(runtime.FuncForPC(pc).Name(), "testing.") {
 		return func() {}
 	}
 	emit(Began, 0, name)
+	if len(t) == 1 {
+		remember(name, t[0])
+	}
 	rearm()
 	start := time.Now()
 	return func() {
 		emit(Ended, uint64(time.Since(start)), name)
 		if control.Watch > 0 {
-			emit(Holds, memory().Sys, "")
+			m := memory()
+			emit(Holds, m.HeapSys+m.StackSys, "")
 			rearm()
 		}
 	}

@@ -10,17 +10,20 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
-// A loop is ended only if it has gone round far more often than any loop of the original,
-// none of its comparisons is closing in, and no other goroutine could end it.
-// Whatever is spared here still meets the time limit.
+// A loop is ended only if it has gone round far more often than in the original, and
+// more often than the process has data to go through; if none of its comparisons is closing in;
+// and if no other goroutine could end it. Whatever is spared here still meets the time limit.
 
 const (
 	// hopeless is more turns than any machine makes within the time limit.
 	hopeless = 1e11
-	// bloated is how far the heap may grow before a loop is judged early.
-	bloated = 256 << 20
+	// grace is given to every loop, since it costs little: millions of turns, if they are short.
+	grace = 8 * time.Millisecond
+	// emptyHeap is less than the runtime and package testing keep for themselves.
+	emptyHeap = 128 << 10
 )
 
 // Read gauges the sides of a loop's comparisons, left and right in turn.
@@ -45,48 +48,100 @@ func Read(sides ...any) (g Gauge) {
 type history struct {
 	turns  Turns
 	gauges []Gauge
-	heap   uint64 // at the first of its gauges
+	// At the first gauge:
+	since time.Time
+	heap  uint64
 }
 
-var histories struct {
+type test struct {
+	name  string
+	state interface{ Failed() bool }
+}
+
+var watched struct {
 	sync.Mutex
-	byLoop map[int]history
+	loops map[int]history
+	tests []test
 }
 
-func isSuspect(turns Turns) bool {
-	return control.Turns > 0 && uint64(turns) > 4*control.Usual && onlyTestsRun()
+func remember(name string, t any) {
+	if state, ok := t.(interface{ Failed() bool }); ok && len(control.On) > 0 {
+		watched.Lock()
+		defer watched.Unlock()
+		watched.tests = append(watched.tests, test{name, state})
+	}
 }
 
-func spin(loop int, turns Turns, gauge Gauge) {
-	if control.Watch > 0 {
-		emit(Spun, uint64(turns), "")
+// allowance returns the turns that a loop may make whatever it does.
+func allowance(loop int) Turns { return max(control.Turns, 32*control.Usual[loop]) }
+
+func isSuspect(loop int, turns Turns) bool {
+	if control.Watch > 0 && record(loop, turns) {
+		emit(Spun, uint64(turns), strconv.Itoa(loop))
 	}
-	if !isSuspect(turns) {
-		return
+	if control.Turns == 0 || turns <= 2*control.Usual[loop] {
+		return false
 	}
-	histories.Lock()
-	defer histories.Unlock()
-	h, heap := histories.byLoop[loop], memory().HeapAlloc
-	switch {
-	case turns == 2*h.turns:
+	watched.Lock()
+	defer watched.Unlock()
+	for _, t := range watched.tests {
+		if t.state.Failed() { // whether the loop ends no longer matters
+			emit(Failed, 0, t.name)
+			os.Exit(ExitEarly)
+		}
+	}
+	return turns >= allowance(loop)/4 && onlyTestsRun()
+}
+
+// record reports whether a loop has never made so many turns before.
+//
+//go:norace
+func record(loop int, turns Turns) bool {
+	best := &records[loop%len(records)]
+	if best.loop == loop && best.turns >= turns {
+		return false
+	}
+	best.loop, best.turns = loop, turns
+	return true
+}
+
+// records is not locked, since a lock would hide the user's races. A slip costs one more event.
+var records [1 << 10]struct {
+	loop  int
+	turns Turns
+}
+
+func examine(loop int, turns Turns, gauge Gauge) {
+	watched.Lock()
+	defer watched.Unlock()
+	h := watched.loops[loop]
+	if turns == 2*h.turns {
 		h.gauges = append(h.gauges[max(0, len(h.gauges)-2):], gauge)
-	case turns > h.turns || turns <= SpinEvery || uint64(turns) <= 8*control.Usual:
-		h = history{gauges: []Gauge{gauge}, heap: heap}
-	default:
+	} else if turns > h.turns || turns < allowance(loop)/2 {
+		h = history{gauges: []Gauge{gauge}, heap: liveHeap(), since: time.Now()}
+	} else {
 		return // a parallel test that is behind in the same loop
 	}
 	h.turns = turns
-	if histories.byLoop == nil {
-		histories.byLoop = map[int]history{}
+	if watched.loops == nil {
+		watched.loops = map[int]history{}
 	}
-	histories.byLoop[loop] = h
+	watched.loops[loop] = h
 
-	if len(h.gauges) == 3 && (uint64(turns) >= control.Turns || heap > h.heap+bloated) && !h.mayEnd() {
+	if len(h.gauges) == 3 && time.Since(h.since) >= grace && !h.mayEnd() && !h.mayWalkData() {
 		_, file, line, _ := runtime.Caller(2)
 		emit(Endless, uint64(turns), file[strings.LastIndexByte(file, '/')+1:]+":"+strconv.Itoa(line))
-		os.Exit(ExitEndless) // a panic could be recovered
+		os.Exit(ExitEarly) // a panic could be recovered
 	}
 }
+
+func liveHeap() uint64 {
+	runtime.GC()
+	return max(memory().HeapAlloc, emptyHeap) - emptyHeap
+}
+
+// mayWalkData reports whether there are more words of data than turns so far, and the loop did not make them itself.
+func (h history) mayWalkData() bool { return uint64(h.turns) < h.heap/8 && liveHeap() < 2*h.heap }
 
 // mayEnd reports whether some comparison is on its way to another result.
 func (h history) mayEnd() bool {
@@ -109,8 +164,12 @@ func (h history) mayEnd() bool {
 
 // onlyTestsRun reports whether every goroutine is the main one or belongs to package testing.
 func onlyTestsRun() bool {
-	stacks := make([]byte, 1<<20)
-	n := runtime.Stack(stacks, true)
-	text := string(stacks[:n])
-	return n < len(stacks) && strings.Count(text, "\ncreated by ") == strings.Count(text, "\ncreated by testing.")
+	for size := 16 << 10; size <= 4<<20; size *= 4 {
+		stacks := make([]byte, size)
+		if n := runtime.Stack(stacks, true); n < size {
+			text := string(stacks[:n])
+			return strings.Count(text, "\ncreated by ") == strings.Count(text, "\ncreated by testing.")
+		}
+	}
+	return false
 }

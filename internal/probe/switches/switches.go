@@ -25,8 +25,10 @@ var (
 	OnReach func(site int)
 	OnCall  func(function string, args ...any)
 
-	onSpin func(loop int, turns Turns, gauge Gauge)
-	onTest func(name string) func()
+	onTest func(name string, t []any) func()
+	// onSpin returns whether it wants the loop gauged, and onGauge is then given the result.
+	onSpin  func(loop int, turns Turns) bool
+	onGauge func(loop int, turns Turns, gauge Gauge)
 )
 
 // At visits a site and returns its choice.
@@ -46,19 +48,19 @@ func reach(site int) {
 	OnReach(site)
 }
 
-// Test marks the start of a test function, and returns what marks its end.
-func Test(name string) func() {
+// Test marks the start of a test function, whose parameter is t if it has one. It returns what marks the end.
+func Test(name string, t ...any) func() {
 	if onTest == nil {
 		return func() {}
 	}
-	return onTest(name)
+	return onTest(name, t)
 }
 
 // Turns counts how often a loop has gone round since it was entered.
 type Turns uint64
 
 // SpinEvery is how many turns a loop makes between two calls of Spin.
-const SpinEvery = 1 << 12
+const SpinEvery = 1 << 8
 
 // A Gauge holds the two sides of each comparison in a loop, as numbers.
 type Gauge struct {
@@ -76,17 +78,10 @@ type side struct {
 
 // Spin reports a loop that has made many turns. Calling read gauges its comparisons.
 func Spin(loop int, turns Turns, read func() Gauge) {
-	if onSpin == nil || turns&(turns-1) != 0 {
-		return
+	if onSpin != nil && turns&(turns-1) == 0 && onSpin(loop, turns) {
+		onGauge(loop, turns, tryRead(read))
 	}
-	var gauge Gauge
-	if mayGauge != nil && mayGauge(turns) {
-		gauge = tryRead(read)
-	}
-	onSpin(loop, turns, gauge)
 }
-
-var mayGauge func(Turns) bool
 
 // tryRead survives a comparison that is guarded where it stands, and so panics out of its place.
 func tryRead(read func() Gauge) Gauge {
