@@ -125,10 +125,15 @@ func (s site) pickDonors(stmt ast.Stmt) []*donor {
 	ranked := slices.Clone(s.candidates())
 	slices.SortFunc(ranked, func(a, b *donor) int { return cmp.Compare(mix(key^a.hash), mix(key^b.hash)) })
 
+	// A copy of the return or jump that comes next anyway would change nothing.
+	moot := own
+	if next, ok := s.NextSibling(); ok && !s.fallsOffEnd(next.Node().(ast.Stmt)) {
+		moot = source.OneLine(s.text(next.Node()))
+	}
 	scope := s.scope()
 	var picked []*donor
 	for _, d := range ranked {
-		taken := d.text == own || slices.ContainsFunc(picked, func(p *donor) bool { return p.hash == d.hash })
+		taken := d.text == own || d.text == moot || slices.ContainsFunc(picked, func(p *donor) bool { return p.hash == d.hash })
 		if !taken && s.fits(d, scope, stmt.End()) {
 			if picked = append(picked, d); len(picked) == s.opts.Donors {
 				break

@@ -268,13 +268,6 @@ func (s site) propose(op Operator, text string) {
 	}
 }
 
-func (s site) inConstDecl() bool {
-	for c := range s.Enclosing((*ast.GenDecl)(nil)) {
-		return c.Node().(*ast.GenDecl).Tok == token.CONST
-	}
-	return false
-}
-
 // isCompileTime reports whether the node is a type, or another part of the program that never runs.
 func (s site) isCompileTime() bool {
 	e, ok := s.Node().(ast.Expr)
@@ -288,46 +281,4 @@ func (s site) isCompileTime() bool {
 	// The argument of a constant len or unsafe.Sizeof is not evaluated.
 	call, ok := s.Parent().Node().(*ast.CallExpr)
 	return ok && s.info.Types[call].Value != nil && tv.Value == nil
-}
-
-// compiles checks an edit in the smallest piece of code that shows every error that it can cause.
-func (s site) compiles(e Edit) bool {
-	root := s
-	for {
-		expr, ok := root.Node().(ast.Expr)
-		if !ok {
-			return root.checkStatement(s.edited(root.Node(), e), root.Node().Pos())
-		}
-		switch root.ParentEdgeKind() {
-		case edge.CaseClause_List:
-			value, ok := root.checkExpr(s.edited(expr, e), s.info.TypeOf(expr))
-			return ok && (value == nil || !root.hasCase(value))
-		case edge.CompositeLit_Elts, edge.KeyValueExpr_Value, edge.ValueSpec_Values,
-			edge.IfStmt_Cond, edge.ForStmt_Cond, edge.SwitchStmt_Tag, edge.RangeStmt_X:
-			t := s.info.TypeOf(expr)
-			if _, tuple := t.(*types.Tuple); tuple {
-				return root.checkStatement(strings.Repeat("_, ", t.(*types.Tuple).Len()-1)+"_ = "+s.edited(expr, e), expr.Pos())
-			}
-			_, ok := root.checkExpr(s.edited(expr, e), t)
-			return ok
-		case edge.TypeAssertExpr_X:
-			if root.Parent().Node().(*ast.TypeAssertExpr).Type == nil {
-				_, ok := root.checkExpr(s.edited(expr, e), s.info.TypeOf(expr))
-				return ok
-			}
-		}
-		root = root.parent()
-	}
-}
-
-// hasCase reports whether the switch of the case expression at the site has a case for value.
-func (s site) hasCase(value constant.Value) bool {
-	for _, clause := range s.Parent().Parent().Node().(*ast.BlockStmt).List {
-		for _, e := range clause.(*ast.CaseClause).List {
-			if other := s.info.Types[e].Value; other != nil && other.ExactString() == value.ExactString() {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -56,6 +56,10 @@ type finder struct {
 	inits    *initGraph
 	ordinals map[string]int // tells apart equal edits in one function
 	result   Result
+
+	// For the mutants of constants; nil until needed.
+	mentions   map[types.Object][]mention
+	declaredBy map[ast.Decl][]types.Object
 }
 
 // A file is a source file that may be mutated.
@@ -264,7 +268,7 @@ func (s site) scope() *types.Scope {
 
 // function returns the innermost function around the node; all nil if there is none.
 func (s site) function() (*types.Signature, *ast.FuncType, *ast.BlockStmt) {
-	for c := range s.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
+	for c := range s.Parent().Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
 		var t types.Type
 		switch n := c.Node().(type) {
 		case *ast.FuncDecl:

@@ -7,8 +7,9 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
 )
 
 // Checking a whole package for each mutant would take milliseconds. A fragment takes
@@ -78,35 +79,44 @@ func (s site) checkFragment(decl string, pos token.Pos, given map[string]types.T
 	return file, valid
 }
 
-// checkPackage reports whether the whole package is well typed after an edit of the site's file.
-func (s site) checkPackage(e Edit) bool {
-	text := string(s.src[:e.Start]) + e.Text + string(s.src[e.End:])
-	changed, err := parser.ParseFile(s.pass.Fset, s.tok.Name(), text, parser.SkipObjectResolution)
-	if err != nil {
-		return false
+// compiles checks an edit in the smallest piece of code that shows every error that it can cause.
+func (s site) compiles(e Edit) bool {
+	root := s
+	for {
+		expr, ok := root.Node().(ast.Expr)
+		if !ok {
+			return root.checkStatement(s.edited(root.Node(), e), root.Node().Pos())
+		}
+		switch root.ParentEdgeKind() {
+		case edge.CaseClause_List:
+			value, ok := root.checkExpr(s.edited(expr, e), s.info.TypeOf(expr))
+			return ok && (value == nil || !root.hasCase(value))
+		case edge.CompositeLit_Elts, edge.KeyValueExpr_Value, edge.ValueSpec_Values,
+			edge.IfStmt_Cond, edge.ForStmt_Cond, edge.SwitchStmt_Tag, edge.RangeStmt_X:
+			t := s.info.TypeOf(expr)
+			if _, tuple := t.(*types.Tuple); tuple {
+				return root.checkStatement(strings.Repeat("_, ", t.(*types.Tuple).Len()-1)+"_ = "+s.edited(expr, e), expr.Pos())
+			}
+			_, ok := root.checkExpr(s.edited(expr, e), t)
+			return ok
+		case edge.TypeAssertExpr_X:
+			if root.Parent().Node().(*ast.TypeAssertExpr).Type == nil {
+				_, ok := root.checkExpr(s.edited(expr, e), s.info.TypeOf(expr))
+				return ok
+			}
+		}
+		root = root.parent()
 	}
-	defer s.pass.Fset.RemoveFile(s.pass.Fset.File(changed.FileStart))
-	files := slices.Clone(s.pass.Files)
-	files[slices.Index(files, s.syntax)] = changed
+}
 
-	imports := importer{}
-	for _, file := range s.pass.Files {
-		for _, spec := range file.Imports {
-			if name := s.info.PkgNameOf(spec); name != nil {
-				imports[strings.Trim(spec.Path.Value, "\"`")] = name.Imported()
+// hasCase reports whether the switch of the case expression at the site has a case for value.
+func (s site) hasCase(value constant.Value) bool {
+	for _, clause := range s.Parent().Parent().Node().(*ast.BlockStmt).List {
+		for _, e := range clause.(*ast.CaseClause).List {
+			if other := s.info.Types[e].Value; other != nil && other.ExactString() == value.ExactString() {
+				return true
 			}
 		}
 	}
-	conf := types.Config{GoVersion: s.pass.Pkg.GoVersion(), Sizes: s.pass.TypesSizes, Importer: imports}
-	_, err = conf.Check(s.pass.Pkg.Path(), s.pass.Fset, files, nil)
-	return err == nil
-}
-
-type importer map[string]*types.Package
-
-func (m importer) Import(path string) (*types.Package, error) {
-	if pkg := m[path]; pkg != nil {
-		return pkg, nil
-	}
-	return nil, fmt.Errorf("package %s is not imported", path)
+	return false
 }

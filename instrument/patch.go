@@ -44,9 +44,10 @@ func editsOf(src []byte, m analyzer.Mutant) ([]source.Edit, error) {
 	}
 	edits := source.Sorted(append(slices.Clone(m.Repairs), m.Edit))
 	for i, e := range edits {
-		// A removal takes its indentation along.
-		if e.Start < e.End && e.Text == source.Breaks(e.Text) && source.Alone(src, e.Start, e.End) {
-			edits[i].Start, _ = source.Lines(src, e.Start, e.End)
+		// A removal takes its indentation along, unless a repair stands there.
+		first, _ := source.Lines(src, e.Start, e.End)
+		if e.Start < e.End && e.Text == source.Breaks(e.Text) && source.Alone(src, e.Start, e.End) && (i == 0 || edits[i-1].End < first) {
+			edits[i].Start = first
 		}
 	}
 	return edits, nil

@@ -156,7 +156,7 @@ func (m *merge) addTable(t table, cases []Case, tests []string) {
 	case added.Len() == 0:
 	case rows == nil:
 		m.names[name] = true
-		m.insert(m.tree.FileEnd, fmt.Sprintf("\nfunc %s(t *%s) {\ntests := %s{\n%s}\n%s\n}\n", name, p.std("testing", "T"), t.rowType(p), &added, t.loop(p)))
+		m.insert(m.tree.FileEnd, fmt.Sprintf("\n\nfunc %s(t *%s) {\ntests := %s{\n%s}\n%s\n}\n", name, p.std("testing", "T"), t.rowType(p), &added, t.loop(p)))
 	case source.Alone(m.src, m.tok.Offset(rows.Rbrace), m.tok.Offset(rows.End())):
 		m.insert(rows.Rbrace, added.String())
 	case len(rows.Elts) > 0 && !strings.Contains(m.text(rows.Elts[len(rows.Elts)-1].End(), rows.Rbrace), ","):

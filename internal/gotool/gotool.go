@@ -6,10 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -90,21 +88,4 @@ func (t Tool) BuildTest(ctx context.Context, path, binary string, flags ...strin
 	args = append(args, "-ldflags=-s -w", "-gcflags=-e -dwarf=false")
 	_, err := t.run(ctx, slices.Concat(args, t.Flags.Build, flags, []string{path})...)
 	return err
-}
-
-// WriteOverlay stores files in dir, and returns the flag that puts them in the place of their keys.
-func WriteOverlay(dir string, files map[string][]byte) (string, error) {
-	overlay := struct{ Replace map[string]string }{map[string]string{}}
-	for name, content := range files {
-		overlay.Replace[name] = filepath.Join(dir, fmt.Sprint(len(overlay.Replace), "_", filepath.Base(name)))
-		if err := os.WriteFile(overlay.Replace[name], content, 0o600); err != nil {
-			return "", err
-		}
-	}
-	text, err := json.Marshal(overlay)
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, "overlay.json")
-	return "-overlay=" + path, os.WriteFile(path, text, 0o600)
 }

@@ -47,14 +47,11 @@ type Build struct {
 // Support returns the import path of the run-time support in a build of the suites.
 func Support(suites []*Package) string { return suites[0].module + "/nprogsupport" }
 
-// maxRounds bounds the attempts at a binary. Each leaves out what the compiler refused in the last.
-const maxRounds = 6
-
 // Build builds test binaries with every mutant behind a switch. One site that
 // does not compile costs only the mutants on its line their switches.
 func (p *Project) Build(ctx context.Context, plan Plan) (*Build, error) {
 	b := &Build{Binaries: map[*Package]string{}, Failed: map[*Package]error{}}
-	omitted := map[string]map[int]bool{}
+	omitted := weave.Omissions{}
 	for round, pending := 1, plan.Suites; len(pending) > 0; round++ {
 		files, err := p.weave(plan, omitted, b)
 		if err != nil {
@@ -76,7 +73,7 @@ func (p *Project) Build(ctx context.Context, plan Plan) (*Build, error) {
 		}
 		pending = nil
 		for suite, output := range refused {
-			if round < maxRounds && p.omit(output, files, omitted, round >= maxRounds-2) {
+			if omitted.Add(output, p.Tool.Dir, files, round) {
 				pending = append(pending, suite)
 			} else {
 				b.Failed[suite] = nil
@@ -87,7 +84,7 @@ func (p *Project) Build(ctx context.Context, plan Plan) (*Build, error) {
 }
 
 // weave returns the overlay of a plan, and notes its switches in b.
-func (p *Project) weave(plan Plan, omitted map[string]map[int]bool, b *Build) (map[string][]byte, error) {
+func (p *Project) weave(plan Plan, omitted weave.Omissions, b *Build) (map[string][]byte, error) {
 	support, err := probe.Files(Support(plan.Suites), p.Sandbox.Home())
 	if err != nil {
 		return nil, err
@@ -164,7 +161,7 @@ func (p *Project) buildAll(ctx context.Context, suites []*Package, files map[str
 		group.Go(func() error {
 			paths[i] = filepath.Join(dir, strconv.Itoa(i), suite.binaryName())
 			if errs[i] = ctx.Err(); errs[i] == nil {
-				errs[i] = p.Tool.BuildTest(ctx, suite.Path, paths[i], overlay)
+				errs[i] = p.Tool.BuildTest(ctx, suite.Path, paths[i], overlay.Flag)
 			}
 			if errs[i] == nil && built != nil {
 				built()
@@ -177,7 +174,7 @@ func (p *Project) buildAll(ctx context.Context, suites []*Package, files map[str
 	for i, suite := range suites {
 		switch output, ok := Refusal(errs[i]); {
 		case ok:
-			refused[suite] = output
+			refused[suite] = overlay.Undo(output)
 		case errs[i] != nil:
 			return nil, errs[i]
 		default:
@@ -201,27 +198,6 @@ func (pkg *Package) binaryName() string {
 		return filepath.Base(pkg.Path) + ".test.exe"
 	}
 	return filepath.Base(pkg.Path) + ".test"
-}
-
-// omit marks the lines, or the whole files, that the compiler complains of. It reports whether there were any.
-func (p *Project) omit(output string, woven map[string][]byte, omitted map[string]map[int]bool, whole bool) (found bool) {
-	for _, match := range regexp.MustCompile(`(?m)^(.+?\.go):(\d+):`).FindAllStringSubmatch(output, -1) {
-		name := match[1]
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(p.Tool.Dir, name)
-		}
-		if woven[name] == nil {
-			continue
-		}
-		if omitted[name] == nil {
-			omitted[name] = map[int]bool{}
-		}
-		line, _ := strconv.Atoi(match[2])
-		if found, omitted[name][line] = true, true; whole {
-			omitted[name][weave.EveryLine] = true
-		}
-	}
-	return found
 }
 
 // BuildPlain builds a suite's binary in a box as go test would, after putting files there. It has no switches.

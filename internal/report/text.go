@@ -21,7 +21,7 @@ func Text(r *finding.Report, style Style) string {
 		byID[m.ID] = m
 	}
 	for _, c := range r.Crashes {
-		p.line("%s %s", p.bold(fmt.Sprintf("%s:%d:", c.File, c.Line)), p.bold(c.Function+" crashes"))
+		p.line("%s %s", p.bold(fmt.Sprintf("%s:%d:", clean(c.File), c.Line)), p.bold(c.Function+" crashes"))
 		p.line("    %s panics: %s", clean(c.Call), clean(c.Panic))
 		p.line("    If callers may pass that, this is a bug.\n")
 	}
@@ -35,7 +35,11 @@ func Text(r *finding.Report, style Style) string {
 	p.withoutWitness(r.Mutants)
 	p.undecided(r.Mutants)
 	p.unsearched(r.Unsearched)
-	p.section("Notes:", r.Notes)
+	var notes []string
+	for _, note := range r.Notes {
+		notes = append(notes, clean(note))
+	}
+	p.section("Notes:", notes)
 	p.summary(r)
 	return p.String()
 }

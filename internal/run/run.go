@@ -123,7 +123,11 @@ func (r *run) judge(ctx context.Context) (err error) {
 	}
 	decided := func(v verdict.Verdict) bool { return v.Status == finding.Killed || v.Status.Unnoticed() }
 	if err == nil && r.ID == "" && len(r.report.Errors) == 0 && !slices.ContainsFunc(slices.Collect(maps.Values(r.judged.Verdicts)), decided) {
-		r.fail("", errors.New("there was no mutant to judge; name packages that have code, and check -ops, -tags and //nprog:skip"))
+		why := "name packages that have code, and check -ops, -tags and //nprog:skip"
+		if len(r.mutants) > 0 {
+			why = "the report gives the reason for each"
+		}
+		r.fail("", errors.New("no mutant could be judged; "+why))
 	}
 	return err
 }

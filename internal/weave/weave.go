@@ -49,12 +49,9 @@ type File struct {
 	Name    string
 	Source  []byte
 	Mutants []*analyzer.Mutant // each must have a host
-	// Omit holds the lines that get no switch and no counter.
+	// Omit holds the lines that get no switch and no counter. It comes from [Omissions].
 	Omit map[int]bool
 }
-
-// EveryLine, as a key of File.Omit, leaves the whole file as it is.
-const EveryLine = 0
 
 // Package weaves the files of one package. It returns the new text of those that change, and adds
 // each mutant's switch to assigned. A file that does not parse is left for the compiler to report.
@@ -71,7 +68,7 @@ func (w *Weaver) Package(files []File, assigned map[*analyzer.Mutant]switches.Sw
 	for _, t := range texts {
 		t.addSwitches(assigned)
 		switch isTest := strings.HasSuffix(t.Name, "_test.go"); {
-		case t.Omit[EveryLine]:
+		case t.Omit[everyLine]:
 		case w.Meter == Loops:
 			if isTest {
 				t.markTests()
@@ -121,7 +118,7 @@ func (t *text) insert(pos token.Pos, format string, args ...any) {
 }
 
 func (t *text) omits(pos token.Pos) bool {
-	return t.Omit[EveryLine] || t.Omit[t.tok.PositionFor(pos, false).Line]
+	return t.Omit[everyLine] || t.Omit[t.tok.PositionFor(pos, false).Line]
 }
 
 func (t *text) wrap(h analyzer.Host, open, end string) {

@@ -1,0 +1,125 @@
+package analyzer_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/analysistest"
+
+	"github.com/nprog/nprog/analyzer"
+	"github.com/nprog/nprog/internal/fixture"
+)
+
+func TestExpressionOperators(t *testing.T) {
+	mutants := analyzer.Mutants(analyzer.Options{Operators: analyzer.Operators()[2:]})
+	reporter := &analysis.Analyzer{
+		Name: "report", Doc: "report mutants", Requires: []*analysis.Analyzer{mutants},
+		Run: func(pass *analysis.Pass) (any, error) {
+			for _, m := range pass.ResultOf[mutants].(*analyzer.Result).Mutants {
+				for _, file := range pass.Files {
+					if tok := pass.Fset.File(file.Pos()); tok.Name() == m.Position.Filename {
+						pass.Reportf(tok.Pos(m.Position.Offset), "%s: %s -> %s", m.Operator, m.Original, m.Replacement)
+					}
+				}
+			}
+			return nil, nil
+		},
+	}
+	analysistest.Run(t, analysistest.TestData(), reporter, "operators", "skipped")
+}
+
+func find(t *testing.T, src string, opts analyzer.Options) *analyzer.Result {
+	t.Helper()
+	return fixture.Analyze[*analyzer.Result](t, analyzer.Mutants(opts), fixture.Load(t, fixture.Module(t, "-- p.go --\n"+src)))
+}
+
+func TestDonorsAreThoseValidAtTheSite(t *testing.T) {
+	t.Parallel()
+	const src = `package p
+var total = count()
+func count() int { println(); return 1 }
+func other() int { return 2 }
+func site(n int) { n++ }
+func others(n int, s string) int {
+	n *= 2
+	s += "x"
+	for range s { break }
+	total = n
+	return n
+}
+func otherType(n string) { n += "y" }
+`
+	got := map[string][]string{}
+	for _, m := range find(t, src, analyzer.Options{Operators: []analyzer.Operator{analyzer.Append}, Donors: 100}).Mutants {
+		got[m.Function] = append(got[m.Function], strings.TrimPrefix(m.Edit.Text, "; "))
+	}
+	slices.Sort(got["site"])
+	if diff := cmp.Diff([]string{"n *= 2", "println()", "total = n"}, got["site"]); diff != "" {
+		t.Errorf("donors of site (-want +got):\n%s", diff)
+	}
+	if want := []string{"return 2"}; !slices.Equal(got["count"], want) {
+		t.Errorf("donors of count = %q, want %q", got["count"], want)
+	}
+}
+
+const sample = `package p
+func F(a, b int) int {
+	a++
+	b += a
+	if a < b { a = b }
+	b--
+	a++
+	return a * b
+}
+`
+
+func ids(r *analyzer.Result, function string) (list []string) {
+	for _, m := range r.Mutants {
+		if m.Function == function {
+			list = append(list, m.ID)
+		}
+	}
+	return list
+}
+
+func TestIDsOutliveOtherEdits(t *testing.T) {
+	t.Parallel()
+	opts := analyzer.Options{Donors: 2}
+	before := ids(find(t, sample, opts), "F")
+	edited := strings.Replace(sample, "func F", "func G(s string) string {\n\ts += s\n\treturn s\n}\n\n// F is F.\nfunc F", 1)
+	if diff := cmp.Diff(before, ids(find(t, strings.ReplaceAll(edited, "\n", "\r\n"), opts), "F")); diff != "" {
+		t.Errorf("ids changed (-before +after):\n%s", diff)
+	}
+	if distinct := slices.Compact(slices.Sorted(slices.Values(before))); len(distinct) != len(before) {
+		t.Errorf("%d mutants have %d ids", len(before), len(distinct))
+	}
+
+	more := ids(find(t, sample, analyzer.Options{Donors: 4}), "F")
+	if len(more) <= len(before) || slices.ContainsFunc(before, func(id string) bool { return !slices.Contains(more, id) }) {
+		t.Errorf("more donors give %v, which should add to %v", more, before)
+	}
+	if slices.Equal(before, ids(find(t, sample, analyzer.Options{Donors: 2, Seed: 7}), "F")) {
+		t.Error("the seed makes no difference")
+	}
+}
+
+func TestPointlessMutantsOnRequest(t *testing.T) {
+	t.Parallel()
+	const src = "package p\nimport \"log\"\nfunc F() { log.Print() }\n"
+	for pointless, want := range map[bool]int{false: 0, true: 1} {
+		if got := len(find(t, src, analyzer.Options{Pointless: pointless}).Mutants); got != want {
+			t.Errorf("with Pointless %v there are %d mutants, want %d", pointless, got, want)
+		}
+	}
+}
+
+func TestStraySkipIsNoted(t *testing.T) {
+	t.Parallel()
+	notes := find(t, "package p\n\n//nprog:skip lost\n\nfunc F() {}\n", analyzer.Options{}).Notes
+	if len(notes) != 1 || notes[0].Position.Line != 3 || !strings.Contains(notes[0].Message, "no effect") {
+		t.Errorf("notes = %v", notes)
+	}
+}

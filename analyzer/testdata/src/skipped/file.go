@@ -1,0 +1,5 @@
+//nprog:skip vendored
+
+package skipped
+
+func copied(n int) int { return -n }

@@ -1,0 +1,133 @@
+package weave_test
+
+import (
+	"bytes"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/nprog/nprog/analyzer"
+	"github.com/nprog/nprog/instrument"
+	"github.com/nprog/nprog/internal/fixture"
+	"github.com/nprog/nprog/internal/probe"
+	"github.com/nprog/nprog/internal/probe/switches"
+	"github.com/nprog/nprog/internal/weave"
+)
+
+// The program prints the tour of the package that its argument names. Steps keep a runaway short.
+const program = `package main
+
+import (
+	"fmt"
+	"os"
+
+	"example.test/p/support/switches"
+%s)
+
+func main() {
+	defer func() { fmt.Print(recover() != nil) }()
+	switches.Fuel = 10_000
+	fmt.Print(map[string]func() []any{%s}[os.Args[1]]())
+}
+`
+
+func TestSwitchDoesWhatPatchDoes(t *testing.T) {
+	t.Parallel()
+	dir := fixture.Module(t, fixture.Awkward)
+	name := filepath.Join(dir, "p.go")
+	src := fixture.Read(t, name)
+	found := fixture.Analyze[*analyzer.Result](t, analyzer.Mutants(analyzer.Options{Donors: 1}), fixture.Load(t, dir)).Mutants
+	var mutants []*analyzer.Mutant
+	for i, m := range found {
+		if m.Host.Kind != analyzer.NoHost {
+			mutants = append(mutants, &found[i])
+		}
+	}
+	support, err := probe.Files("example.test/p/support", dir)
+	fixture.Must(t, err)
+	for path, text := range support {
+		fixture.Write(t, filepath.Join(dir, "support", path), text)
+	}
+
+	var imports, tours strings.Builder
+	assigned := map[*analyzer.Mutant]switches.Switch{}
+	add := func(pkg string, meter weave.Meter, text []byte, mutants []*analyzer.Mutant) {
+		w := weave.Weaver{Switches: "example.test/p/support/switches", Meter: meter}
+		woven, err := w.Package([]weave.File{{Name: name, Source: text, Mutants: mutants}}, assigned)
+		fixture.Must(t, err)
+		if bytes.Count(woven[name], []byte("\n")) != bytes.Count(text, []byte("\n")) {
+			t.Fatal("weaving moved lines")
+		}
+		fixture.Write(t, filepath.Join(dir, pkg, "p.go"), woven[name])
+		fmt.Fprintf(&imports, "%s \"example.test/p/%[1]s\"\n", pkg)
+		fmt.Fprintf(&tours, "%q: %[1]s.Tour,", pkg)
+	}
+	add("original", weave.Steps, src, nil)
+	add("loops", weave.Loops, src, mutants)
+	add("steps", weave.Steps, src, mutants)
+	// A package for each mutant would take too long, so take some of each kind of host.
+	taken, sample := map[analyzer.HostKind]int{}, map[string]*analyzer.Mutant{}
+	for i, m := range mutants {
+		if taken[m.Host.Kind]++; taken[m.Host.Kind] <= 2 || i%12 == 0 {
+			patched, err := instrument.Splice(src, *m)
+			fixture.Must(t, err)
+			add("m"+m.ID, weave.Steps, patched, nil)
+			sample["m"+m.ID] = m
+		}
+	}
+	if len(taken) != int(analyzer.ValueHost) {
+		t.Errorf("the sample has only these kinds of host: %v", taken)
+	}
+	fixture.Write(t, filepath.Join(dir, "main", "main.go"), fmt.Appendf(nil, program, &imports, &tours))
+	binary := filepath.Join(dir, "tour.exe")
+	fixture.MustGo(t, dir, "build", "-o", binary, "./main")
+
+	tour := func(pkg string, on ...switches.Switch) string {
+		fixture.Write(t, filepath.Join(dir, switches.ControlFile), []byte(switches.Control{On: on}.String()))
+		fixture.Write(t, filepath.Join(dir, switches.TraceFile), nil)
+		out, err := exec.CommandContext(t.Context(), binary, pkg).Output()
+		fixture.Must(t, err)
+		return string(out)
+	}
+	original, differing := tour("original"), 0
+	for _, pkg := range []string{"loops", "steps"} {
+		if got := tour(pkg); got != original {
+			t.Errorf("with every switch off, %s gives %s, want %s", pkg, got, original)
+		}
+	}
+	for pkg, m := range sample {
+		want := tour(pkg)
+		if got := tour("steps", assigned[m]); got != want {
+			t.Errorf("%s %s %q: the switch gives %s, the patch %s", m.Position, m.Operator, m.Edit.Text, got, want)
+		}
+		if want != original {
+			differing++
+		}
+	}
+	if differing < len(sample)/3 {
+		t.Errorf("only %d of %d mutants change the tour", differing, len(sample))
+	}
+}
+
+func TestOmissionsWidenAndEnd(t *testing.T) {
+	t.Parallel()
+	name := filepath.Join(t.TempDir(), "p.go")
+	woven, omitted := map[string][]byte{name: {}}, weave.Omissions{}
+	if omitted.Add("link: something else", filepath.Dir(name), woven, 1) {
+		t.Error("an error outside the woven files was taken for ours")
+	}
+	attempt := 1
+	for ; omitted.Add("# p\n./p.go:2:9: no", filepath.Dir(name), woven, attempt); attempt++ {
+		src := []byte("package p\nfunc F() { for {} }\nfunc G() { for {} }\n")
+		out, err := new(weave.Weaver).Package([]weave.File{{Name: name, Source: src, Omit: omitted[name]}}, nil)
+		fixture.Must(t, err)
+		if got, want := bytes.Count(out[name], []byte(".Spin(")), map[bool]int{true: 1}[attempt <= 4]; got != want {
+			t.Errorf("after attempt %d, %d loops are metered, want %d", attempt, got, want)
+		}
+	}
+	if attempt < 6 {
+		t.Errorf("gave up at attempt %d, before a whole file was left out", attempt)
+	}
+}
