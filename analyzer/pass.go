@@ -25,7 +25,7 @@ type Options struct {
 	Operators []Operator // nil means all
 	Donors    int        // how many statements to append after each one
 	Seed      uint64     // picks the donors
-	Pointless bool       // also mutate logging calls and capacity hints
+	Pointless bool       // also mutate logging calls, capacity hints, and zeros returned beside an error
 }
 
 // Mutants returns a pass whose result, a *[Result], lists the mutants of a package.

@@ -16,6 +16,9 @@ func (s site) isPointless() bool {
 		return s.isListed() && s.onlyChatters(stmt)
 	}
 	kind, index := s.ParentEdge()
+	if kind == edge.ReturnStmt_Results {
+		return s.padsError()
+	}
 	if kind != edge.CallExpr_Args {
 		return false
 	}
@@ -26,6 +29,15 @@ func (s site) isPointless() bool {
 	}
 	fn, ok := typeutil.Callee(s.info, call).(*types.Func)
 	return ok && fn.FullName() == "slices.Grow" && index == 1
+}
+
+// padsError reports whether the node is a zero that only fills its place beside an error.
+func (s site) padsError() bool {
+	results := s.Parent().Node().(*ast.ReturnStmt).Results
+	e, last := s.Node().(ast.Expr), results[len(results)-1]
+	sig, _, _ := s.function()
+	fails := types.Identical(sig.Results().At(sig.Results().Len()-1).Type(), types.Universe.Lookup("error").Type()) && !s.info.Types[last].IsNil()
+	return fails && e != last && s.isConstant() && s.isZero(e, s.info.TypeOf(e))
 }
 
 // onlyChatters reports whether a statement does nothing but log, reserve room or silence the compiler.

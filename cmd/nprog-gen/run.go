@@ -43,7 +43,7 @@ func bindRun(set *flag.FlagSet) action {
 	set.Func("except", "write all but the findings with these `IDS`", parseIDs(&opts.Except))
 	operators := analyzer.Operators()
 	set.Func("ops", fmt.Sprintf("use only the operators in `LIST`, separated by commas:\n%s\n%s", list(operators[:7]), list(operators[7:])), parseOperators(&opts.Project.Mutants.Operators))
-	set.BoolVar(&opts.Project.Mutants.Pointless, "pointless", false, "also mutate logging calls and capacity hints")
+	set.BoolVar(&opts.Project.Mutants.Pointless, "pointless", false, "also mutate logging, capacity hints, and zeros returned beside an error")
 	set.BoolVar(&opts.Verdict.Constants, "constants", false, "judge the mutants of constant declarations too, at a build each")
 	set.BoolFunc("verify", fmt.Sprintf("check %d verdicts by plain builds; -verify=N or -verify=all for more", defaultSample), parseSample(&opts.Verdict.Verify))
 

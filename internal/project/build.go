@@ -71,13 +71,12 @@ func (p *Project) Build(ctx context.Context, plan Plan) (*Build, error) {
 				delete(refused, suite)
 			}
 		}
-		pending = nil
-		for suite, output := range refused {
-			if omitted.Add(output, p.Tool.Dir, files, round) {
-				pending = append(pending, suite)
-			} else {
+		pending = slices.Collect(maps.Keys(refused))
+		if !omitted.Add(strings.Join(slices.Collect(maps.Values(refused)), "\n"), p.Tool.Dir, files, round) {
+			for _, suite := range pending {
 				b.Failed[suite] = nil
 			}
+			break
 		}
 	}
 	return b, nil

@@ -65,14 +65,13 @@ func (r runner) run(ctx context.Context, tests []string) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	serial := s.serial.Load()
+	serial, turn := s.serial.Load(), s.turn.RLocker()
 	if serial {
-		s.turn.Lock()
+		turn = &s.turn
 	}
+	turn.Lock()
 	result, err := r.project.RunTests(ctx, r.box, s.Package, control, c)
-	if serial {
-		s.turn.Unlock()
-	}
+	turn.Unlock()
 	if err != nil {
 		return outcome{}, err
 	}

@@ -27,7 +27,7 @@ type suite struct {
 
 	// Tests that want the same port cannot run side by side.
 	serial atomic.Bool
-	turn   sync.Mutex
+	turn   sync.RWMutex
 
 	mu          sync.Mutex
 	flaky       map[string]bool

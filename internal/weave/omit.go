@@ -1,6 +1,7 @@
 package weave
 
 import (
+	"maps"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -12,28 +13,39 @@ type Omissions map[string]map[int]bool
 // everyLine stands for the whole file.
 const everyLine = 0
 
-// The attempts at a build: the first few leave out lines, and the rest whole files.
-const (
-	attemptsByLine = 4
-	maxAttempts    = 7
-)
+// maxAttempts bounds the attempts at one build.
+const maxAttempts = 12
 
-// Add takes in the output of the n-th attempt at building woven files from dir,
-// and reports whether another attempt is worth making.
+// Add takes in the output of the n-th attempt at building woven files from dir, and reports whether
+// another is worth making. If leaving out a line has not helped, its file goes, and then its package.
 func (o Omissions) Add(output, dir string, woven map[string][]byte, n int) (again bool) {
-	for _, match := range regexp.MustCompile(`(?m)^(.+?\.go):(\d+):`).FindAllStringSubmatch(output, -1) {
+	before := Omissions{}
+	for name, lines := range o {
+		before[name] = maps.Clone(lines)
+	}
+	omit := func(name string, line int) {
+		if o[name] == nil {
+			o[name] = map[int]bool{}
+		}
+		again, o[name][line] = again || !o[name][line], true
+	}
+	for _, match := range regexp.MustCompile(`(?m)^(\S.*?\.go):(\d+):`).FindAllStringSubmatch(output, -1) {
 		name := match[1]
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(dir, name)
 		}
-		if woven[name] == nil {
-			continue
+		switch line, _ := strconv.Atoi(match[2]); {
+		case woven[name] != nil && !before[name][line]:
+			omit(name, line)
+		case woven[name] != nil && !before[name][everyLine]:
+			omit(name, everyLine)
+		default:
+			for other := range woven {
+				if filepath.Dir(other) == filepath.Dir(name) {
+					omit(other, everyLine)
+				}
+			}
 		}
-		if o[name] == nil {
-			o[name] = map[int]bool{}
-		}
-		line, _ := strconv.Atoi(match[2])
-		o[name][line], o[name][everyLine], again = true, o[name][everyLine] || n > attemptsByLine, true
 	}
 	return again && n < maxAttempts
 }

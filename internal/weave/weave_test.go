@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,23 +112,25 @@ func TestSwitchDoesWhatPatchDoes(t *testing.T) {
 	}
 }
 
-func TestOmissionsWidenAndEnd(t *testing.T) {
+func TestOmissionsWiden(t *testing.T) {
 	t.Parallel()
-	name := filepath.Join(t.TempDir(), "p.go")
-	woven, omitted := map[string][]byte{name: {}}, weave.Omissions{}
-	if omitted.Add("link: something else", filepath.Dir(name), woven, 1) {
-		t.Error("an error outside the woven files was taken for ours")
-	}
-	attempt := 1
-	for ; omitted.Add("# p\n./p.go:2:9: no", filepath.Dir(name), woven, attempt); attempt++ {
-		src := []byte("package p\nfunc F() { for {} }\nfunc G() { for {} }\n")
-		out, err := new(weave.Weaver).Package([]weave.File{{Name: name, Source: src, Omit: omitted[name]}}, nil)
-		fixture.Must(t, err)
-		if got, want := bytes.Count(out[name], []byte(".Spin(")), map[bool]int{true: 1}[attempt <= 4]; got != want {
-			t.Errorf("after attempt %d, %d loops are metered, want %d", attempt, got, want)
+	dir, omitted := t.TempDir(), weave.Omissions{}
+	src := []byte("package p\nfunc F() { for {} }\nfunc G() { for {} }\n")
+	for attempt, want := range []int{4, 3, 2, 0} {
+		var files []weave.File
+		for _, name := range []string{filepath.Join(dir, "p.go"), filepath.Join(dir, "q.go")} {
+			files = append(files, weave.File{Name: name, Source: src, Omit: omitted[name]})
 		}
-	}
-	if attempt < 6 {
-		t.Errorf("gave up at attempt %d, before a whole file was left out", attempt)
+		woven, err := new(weave.Weaver).Package(files, nil)
+		fixture.Must(t, err)
+		if got := bytes.Count(slices.Concat(woven[files[0].Name], woven[files[1].Name]), []byte(".Spin(")); got != want {
+			t.Errorf("in attempt %d, %d loops are metered, want %d", attempt, got, want)
+		}
+		if omitted.Add("link: something else", dir, woven, attempt) {
+			t.Error("an error outside the woven files was taken for ours")
+		}
+		if again := omitted.Add("# p\n./p.go:2:9: no", dir, woven, attempt); again != (want > 0) {
+			t.Errorf("after attempt %d, again is %v", attempt, again)
+		}
 	}
 }

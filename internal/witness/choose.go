@@ -160,7 +160,7 @@ func (h *hunt) confirm(s share, done map[trial]*search.Report) *Witness {
 	case w.Want.End == value.Crashed:
 		w.Unwritable = "the original crashes"
 	case done[first].Evidence[0] == search.Unwritable:
-		w.Unwritable = "it needs a 64-bit int"
+		w.Unwritable = "its numbers are too large to be portable"
 	case w.subject.ambient != "":
 		w.Unwritable = "the result may depend on " + w.subject.ambient
 	}

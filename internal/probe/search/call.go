@@ -195,13 +195,16 @@ func (s *searcher) repeats(c Call) bool {
 	return true
 }
 
-// isWide reports whether a value needs more than the 32 bits that its type has on some platforms.
+// isWide reports whether a number may behave differently on another platform: an int that needs
+// more than 32 bits, or a float beyond every integer, whose conversion the language leaves open.
 func isWide(t reflect.Type, v value.Value) bool {
 	switch t.Kind() {
 	case reflect.Int:
 		return int64(v.Bits) != int64(int32(v.Bits))
 	case reflect.Uint, reflect.Uintptr:
 		return v.Bits > math.MaxUint32
+	case reflect.Float32, reflect.Float64:
+		return math.Abs(v.Float()) >= 1<<63 && !math.IsInf(v.Float(), 0)
 	}
 	return false
 }

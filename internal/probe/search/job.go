@@ -99,7 +99,7 @@ type Evidence int
 // The ranks, from the weakest.
 const (
 	NoEvidence Evidence = iota
-	Unwritable          // the original crashes, or the call needs a 64-bit int
+	Unwritable          // the original crashes, or the result may depend on the platform
 	Slow                // the mutant ran out of steps, and may only be slower
 	Plain
 )

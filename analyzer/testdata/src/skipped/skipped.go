@@ -27,3 +27,7 @@ func parts(n int, names []string) {
 	new(strings.Builder).Grow(n * 2)
 	log.Fatal(-n) // want `arithmetic`
 }
+
+func fails(err error) (int, bool, error) {
+	return 0, false, err // want `return: err -> nil`
+}

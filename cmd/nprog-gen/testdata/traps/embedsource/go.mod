@@ -1,0 +1,3 @@
+module example.test/embedsource
+
+go 1.24

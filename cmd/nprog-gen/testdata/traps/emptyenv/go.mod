@@ -1,0 +1,3 @@
+module example.test/emptyenv
+
+go 1.24

@@ -1,0 +1,3 @@
+module example.test/exitearly
+
+go 1.24

@@ -1,0 +1,5 @@
+package p
+
+import "testing"
+
+func TestRun(t *testing.T) { run(false) }

@@ -1,0 +1,3 @@
+module example.test/gorun
+
+go 1.24

@@ -1,0 +1,3 @@
+module example.test/hang
+
+go 1.24

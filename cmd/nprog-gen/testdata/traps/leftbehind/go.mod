@@ -1,0 +1,3 @@
+module example.test/leftbehind
+
+go 1.24

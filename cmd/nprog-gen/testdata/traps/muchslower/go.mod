@@ -1,0 +1,3 @@
+module example.test/muchslower
+
+go 1.24

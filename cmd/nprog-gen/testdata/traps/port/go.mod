@@ -1,0 +1,3 @@
+module example.test/port
+
+go 1.24

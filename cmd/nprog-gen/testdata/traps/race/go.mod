@@ -1,0 +1,3 @@
+module example.test/race
+
+go 1.24

@@ -1,0 +1,5 @@
+package other
+
+type size int
+
+func Size() size { return 1 }
