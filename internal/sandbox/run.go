@@ -26,7 +26,9 @@ type Command struct {
 // Limits bound a process. A zero is no limit.
 type Limits struct {
 	// Time does not count what the process spends waiting for a core, where the system tells.
-	Time   time.Duration
+	Time time.Duration
+	// CPU is enforced only where the system tells how much a running process has used.
+	CPU    time.Duration
 	Memory int64
 	Output int64
 	// Reserves says that the process maps far more memory than it uses, as the race detector does.
@@ -40,6 +42,7 @@ type Stop int
 const (
 	Exited Stop = iota // none did
 	OutOfTime
+	OutOfCPU
 	OutOfMemory
 	OutOfOutput
 	Starved // it got too little of the processor to say whether it is slow
@@ -47,11 +50,11 @@ const (
 
 // A Result is what became of a process.
 type Result struct {
-	Stop    Stop
-	Code    int    // the exit status; -1 after a signal
-	Output  string // its start and its end, if it is long
-	Printed int64
-	Time    time.Duration
+	Stop      Stop
+	Code      int    // the exit status; -1 after a signal
+	Output    string // its start and its end, if it is long
+	Printed   int64
+	Time, CPU time.Duration
 }
 
 // OK reports whether the process exited by itself with status 0.
@@ -104,7 +107,7 @@ func (b *Box) Run(ctx context.Context, c Command) (Result, error) {
 		_ = r.Close()
 		<-drained
 	}
-	return Result{stop, cmd.ProcessState.ExitCode(), out.String(), out.total, elapsed}, ctx.Err()
+	return Result{stop, cmd.ProcessState.ExitCode(), out.String(), out.total, elapsed, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, ctx.Err()
 }
 
 // Compute waits until the box has a core again, if it has lent its own.
@@ -164,12 +167,20 @@ func (b *Box) supervise(ctx context.Context, c Command, cmd *exec.Cmd, g group, 
 		if c.Limits.Memory > 0 && now.resident > c.Limits.Memory {
 			return OutOfMemory
 		}
+		if c.Limits.CPU > 0 && now.running > c.Limits.CPU {
+			return OutOfCPU
+		}
 		if asleep++; !now.known || now.active || now.running-last.running > pollEvery/10 {
 			asleep = 0
 		}
 		if last = now; asleep == 8 && b.computing {
 			b.computing = false
 			<-b.sandbox.cores
+		}
+		if asleep == 8 {
+			ticker.Reset(8 * pollEvery) // many may be asleep at once
+		} else if asleep == 0 {
+			ticker.Reset(pollEvery)
 		}
 
 		wall, limit := time.Since(start), c.Limits.Time

@@ -202,7 +202,7 @@ func (s *Sandbox) Rewrite(path string, content []byte) error {
 // Each calls task for 0 up to n, in parallel, each time with a box of its own, until one fails.
 func (s *Sandbox) Each(ctx context.Context, n int, task func(ctx context.Context, b *Box, i int) error) error {
 	group, tasks := errgroup.WithContext(ctx)
-	group.SetLimit(min(sleepersPerCore*s.config.Jobs, 999))
+	group.SetLimit(s.maxBoxes())
 	for i := 0; i < n && s.acquire(tasks) == nil; i++ {
 		group.Go(func() error {
 			b, err := s.take(tasks)
@@ -221,8 +221,15 @@ func (s *Sandbox) Each(ctx context.Context, n int, task func(ctx context.Context
 	return ctx.Err()
 }
 
-// sleepersPerCore bounds the tasks that are under way. One whose process sleeps lends its core to another.
-const sleepersPerCore = 6
+// maxBoxes bounds the tasks that are under way. One whose process sleeps lends its core to
+// another, which is worth up to a gigabyte of further copies: hanging mutants do little else.
+func (s *Sandbox) maxBoxes() int {
+	size := int64(16 << 20) // for a binary
+	for _, e := range s.tree {
+		size += e.size + 4096
+	}
+	return s.config.Jobs + int(min(1<<30/size, 16*int64(s.config.Jobs)))
+}
 
 func (s *Sandbox) acquire(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {

@@ -128,8 +128,7 @@ func (tr tree) build(t *testing.T, path string, mutants []analyzer.Mutant, bare 
 			t.Fatal(err)
 		}
 		// Optimizing finds no errors, and takes most of the time.
-		// The rules on write barriers, which only package runtime has, are not the language's.
-		cmd := exec.CommandContext(t.Context(), "go", "build", "-o", os.DevNull, "-gcflags=-e -N -l -dwarf=false -wb=false", overlay.Flag, path)
+		cmd := exec.CommandContext(t.Context(), "go", "build", "-o", os.DevNull, "-gcflags=-e -N -l -dwarf=false", overlay.Flag, path)
 		cmd.Dir = tr.dir
 		out, err := cmd.CombinedOutput()
 		if err == nil {

@@ -45,23 +45,9 @@ func (r runner) hear(ctx context.Context, tests []string) (hearing, error) {
 	if h, ok := r.withoutFailure(first, tests); ok || err != nil {
 		return h, err
 	}
-	// A limit is reached the same way each time, and is dear to reach again.
-	certain := first.limit() != ""
-	if killer := first.killer(); killer != "" && r.plain == "" && !r.suite.isQuick() {
-		independent, err := r.isIndependent(ctx, killer)
-		if err != nil {
-			return hearing{}, err
-		}
-		if independent {
-			again := first
-			if !certain {
-				if again, err = r.run(ctx, []string{killer}); err != nil {
-					return hearing{}, err
-				}
-			}
-			if _, ok := r.withoutFailure(again, nil); !ok {
-				return r.kill(ctx, again, killer)
-			}
+	if suspects := first.suspects(); len(suspects) > 0 && r.plain == "" && !r.suite.isQuick() {
+		if h, settled, err := r.hearAlone(ctx, first, suspects); settled || err != nil {
+			return h, err
 		}
 	}
 
@@ -70,7 +56,7 @@ func (r runner) hear(ctx context.Context, tests []string) (hearing, error) {
 		failures = append(failures, first)
 	}
 	passes := 0
-	for len(failures)+passes < 2 && (len(failures) == 0 || failures[0].limit() == "") {
+	for len(failures)+passes < 2 && (len(failures) == 0 || !r.isCertain(failures[0])) {
 		o, err := r.run(ctx, nil)
 		switch h, ok := r.withoutFailure(o, nil); {
 		case err != nil:
@@ -95,6 +81,35 @@ func (r runner) hear(ctx context.Context, tests []string) (hearing, error) {
 	return unknown("with it the tests pass only sometimes: once " + failures[0].cause()), nil
 }
 
+// hearAlone confirms a failure without the rest of the suite, if the tests under suspicion do not depend on it.
+func (r runner) hearAlone(ctx context.Context, failure outcome, suspects []string) (h hearing, settled bool, err error) {
+	for _, name := range suspects {
+		if independent, err := r.isIndependent(ctx, name); err != nil || !independent {
+			return hearing{}, false, err
+		}
+	}
+	if !r.isCertain(failure) {
+		if failure, err = r.run(ctx, suspects); err != nil {
+			return hearing{}, false, err
+		}
+		if _, ok := r.withoutFailure(failure, nil); ok {
+			return hearing{}, false, nil
+		}
+	}
+	if len(suspects) > 1 {
+		h, err = r.kill(ctx, failure, "")
+	} else {
+		h, err = r.kill(ctx, failure, suspects[0])
+	}
+	return h, true, err
+}
+
+// isCertain reports whether a failure needs no second run. A limit is reached the same way each time, and is
+// dear to reach again. But a hang may come from a race, unless the plain build is its second run already.
+func (r runner) isCertain(o outcome) bool {
+	return o.limit() != "" && (o.Stop != sandbox.OutOfTime || r.plain != "")
+}
+
 // withoutFailure rules on a run, unless it failed in a way that may kill.
 func (r runner) withoutFailure(o outcome, tests []string) (hearing, bool) {
 	switch {
@@ -102,7 +117,8 @@ func (r runner) withoutFailure(o outcome, tests []string) (hearing, bool) {
 		return unknown(o.doubt), true
 	case o.passed():
 		return survived(tests == nil), true
-	case o.Stop == sandbox.OutOfTime && r.plain == "":
+	case r.plain == "" && (o.Stop == sandbox.OutOfCPU || o.Stop == sandbox.OutOfTime && o.CPU > switchCPU):
+		// The switches slow computing down, though not waiting.
 		h := survived(true)
 		h.tooSlow = true
 		return h, true

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ import (
 // The limits on a mutant, each raised for a suite that needs more.
 const (
 	timeLimit   = 8 * time.Second // plus three times the usual time
-	switchTime  = time.Second     // plus as much; after that, a plain build decides
+	switchCPU   = time.Second     // plus three times the usual; after that, a plain build decides
 	turnLimit   = 1 << 13
 	stackLimit  = 8 << 20 // for a suite with no more than smallHeap
 	smallHeap   = 12 << 20
@@ -119,7 +120,6 @@ func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command,
 	if r.plain == "" {
 		skip = append(skip, s.disturbed...)
 		c.Path, err = r.box.Adopt(ctx, s.binary)
-		c.Limits.Time = switchTime + 3*s.timeOf(tests)
 	}
 	c.Args = append(flags.TestArgs(s.usual.trace.tests, tests, skip), r.args...)
 	if r.original {
@@ -137,10 +137,9 @@ func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command,
 	if !r.Patient {
 		control.Turns = turnLimit
 	}
-	if r.fullStack {
-		c.Limits.Time = timeLimit + 3*s.timeOf(tests)
-	} else if !r.Patient && r.plain == "" {
+	if !r.Patient && r.plain == "" && !r.fullStack {
 		control.Stack = int(min(stackLimit+16*max(0, usual.memory-smallHeap), 1e9))
+		c.Limits.CPU = switchCPU + 3*min(s.usual.CPU, time.Duration(runtime.NumCPU())*s.timeOf(tests))
 	}
 	return c, control, err
 }
@@ -172,6 +171,15 @@ func (o outcome) culprits() []string {
 	return names
 }
 
+// suspects is killer, or all the tests that it could as well have been.
+func (o outcome) suspects() []string {
+	if len(o.failed) == 0 {
+		return slices.Compact(slices.Sorted(slices.Values(o.trace.running)))
+	}
+	culprits := o.culprits()
+	return culprits[:min(1, len(culprits))]
+}
+
 func (o outcome) killer() string { return cmp.Or(append(o.culprits(), "")...) }
 
 // limit describes the limit that a process ran into, if any.
@@ -194,6 +202,9 @@ func (o outcome) limit() string {
 // cause describes a failure.
 func (o outcome) cause() string {
 	who := cmp.Or(o.killer(), "the test binary")
+	if len(o.suspects()) > 1 {
+		who = "a parallel test"
+	}
 	if limit := o.limit(); limit != "" {
 		return who + " " + limit
 	}

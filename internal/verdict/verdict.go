@@ -288,7 +288,7 @@ func (j *judge) byFlakyTests(ctx context.Context, box *sandbox.Box, t *trial) er
 				if o.passed() {
 					verdict = Verdict{Status: finding.Survived}
 				}
-				if o.passed() || o.Stop == sandbox.OutOfTime {
+				if o.passed() || o.Stop != sandbox.Exited {
 					break
 				}
 			}
