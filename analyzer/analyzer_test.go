@@ -76,9 +76,9 @@ func F(a, b int) int {
 }
 `
 
-func ids(r *analyzer.Result, function string) (list []string) {
+func idsOfF(r *analyzer.Result) (list []string) {
 	for _, m := range r.Mutants {
-		if m.Function == function {
+		if m.Function == "F" {
 			list = append(list, m.ID)
 		}
 	}
@@ -88,20 +88,20 @@ func ids(r *analyzer.Result, function string) (list []string) {
 func TestIDsOutliveOtherEdits(t *testing.T) {
 	t.Parallel()
 	opts := analyzer.Options{Donors: 2}
-	before := ids(find(t, sample, opts), "F")
+	before := idsOfF(find(t, sample, opts))
 	edited := strings.Replace(sample, "func F", "func G(s string) string {\n\ts += s\n\treturn s\n}\n\n// F is F.\nfunc F", 1)
-	if diff := cmp.Diff(before, ids(find(t, strings.ReplaceAll(edited, "\n", "\r\n"), opts), "F")); diff != "" {
+	if diff := cmp.Diff(before, idsOfF(find(t, strings.ReplaceAll(edited, "\n", "\r\n"), opts))); diff != "" {
 		t.Errorf("ids changed (-before +after):\n%s", diff)
 	}
 	if distinct := slices.Compact(slices.Sorted(slices.Values(before))); len(distinct) != len(before) {
 		t.Errorf("%d mutants have %d ids", len(before), len(distinct))
 	}
 
-	more := ids(find(t, sample, analyzer.Options{Donors: 4}), "F")
+	more := idsOfF(find(t, sample, analyzer.Options{Donors: 4}))
 	if len(more) <= len(before) || slices.ContainsFunc(before, func(id string) bool { return !slices.Contains(more, id) }) {
 		t.Errorf("more donors give %v, which should add to %v", more, before)
 	}
-	if slices.Equal(before, ids(find(t, sample, analyzer.Options{Donors: 2, Seed: 7}), "F")) {
+	if slices.Equal(before, idsOfF(find(t, sample, analyzer.Options{Donors: 2, Seed: 7}))) {
 		t.Error("the seed makes no difference")
 	}
 }

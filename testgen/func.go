@@ -218,7 +218,7 @@ func (f *Func) isPlain(t types.Type, argument bool) bool {
 			return plain(u.Elem())
 		case *types.Struct:
 			for field := range u.Fields() {
-				if !field.Exported() || !(argument && holdsCode(field.Type()) || plain(field.Type())) {
+				if leftOut := argument && holdsCode(field.Type()); !field.Exported() || !leftOut && !plain(field.Type()) {
 					return false
 				}
 			}

@@ -45,11 +45,11 @@ func (t Tool) run(ctx context.Context, args ...string) ([]byte, error) {
 
 // A Listed is a package as go list describes it.
 type Listed struct {
-	ImportPath, Name, Dir, ForTest              string
-	GoFiles, TestGoFiles, XTestGoFiles          []string
-	EmbedFiles, TestEmbedFiles, XTestEmbedFiles []string
-	Deps, Match                                 []string
-	Module                                      *struct {
+	ImportPath, Name, Dir, ForTest               string
+	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles []string
+	EmbedFiles, TestEmbedFiles, XTestEmbedFiles  []string
+	Deps, Match                                  []string
+	Module                                       *struct {
 		Path, Dir string
 		Main      bool
 	}
@@ -58,7 +58,7 @@ type Listed struct {
 
 // List lists the packages that the patterns match, and their test binaries.
 func (t Tool) List(ctx context.Context, patterns []string) ([]Listed, error) {
-	const fields = "-json=ImportPath,Name,Dir,ForTest,GoFiles,TestGoFiles,XTestGoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Deps,Match,Module,Error"
+	const fields = "-json=ImportPath,Name,Dir,ForTest,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,EmbedFiles,TestEmbedFiles,XTestEmbedFiles,Deps,Match,Module,Error"
 	out, err := t.run(ctx, slices.Concat([]string{"list", "-e", "-test", fields}, t.Flags.Build, []string{"--"}, patterns)...)
 	var list []Listed
 	for dec := json.NewDecoder(bytes.NewReader(out)); err == nil && dec.More(); {

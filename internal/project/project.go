@@ -57,6 +57,7 @@ type Package struct {
 	Mutants          []*Mutant
 
 	module, moduleDir string
+	usesCgo           bool
 }
 
 // A Mutant is one of a package's.
@@ -167,7 +168,7 @@ func (p *Project) newPackage(l gotool.Listed) *Package {
 	case l.Module == nil || !l.Module.Main || p.Sandbox.Unmap(l.Dir) == l.Dir:
 		pkg.Err = errors.New("it is not in this module; run nprog-gen in a checkout of its own module")
 	default:
-		pkg.module, pkg.moduleDir = l.Module.Path, l.Module.Dir
+		pkg.module, pkg.moduleDir, pkg.usesCgo = l.Module.Path, l.Module.Dir, len(l.CgoFiles) > 0
 	}
 	return pkg
 }
@@ -186,7 +187,7 @@ func (p *Project) load(ctx context.Context, opts analyzer.Options) error {
 	byPath := map[string]*Package{}
 	var paths []string
 	for _, pkg := range p.Packages {
-		if pkg.Err == nil && len(pkg.Files) > 0 {
+		if pkg.Err == nil && (len(pkg.Files) > 0 || pkg.usesCgo) {
 			byPath[pkg.Path], paths = pkg, append(paths, pkg.Path)
 		}
 	}

@@ -175,7 +175,7 @@ func (p *page) withoutWitness(mutants []*finding.Mutant) {
 	for _, f := range functions {
 		uncovered = append(uncovered, fmt.Sprintf("%s %s: %s", place(unrun[f][0].Place), f.name, count(len(unrun[f]), "mutant")))
 	}
-	p.section("Survivors without a witness, which may be harmless:", survivors)
+	p.section("Survivors without a witness:", survivors)
 	p.section("Not run by any test, and without a witness:", uncovered)
 	if appends > 0 {
 		p.line("Appended statements that went unnoticed and have no witness: %d. Most change nothing; -json lists them.\n", appends)

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/project"
@@ -96,6 +99,9 @@ func explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
+	if strings.Contains(err.Error(), syscall.ENOSPC.Error()) {
+		return fmt.Errorf("%w\nMake room; the copies are in %s, and temporary files in %s", err, sandbox.CacheDir(), os.TempDir())
+	}
 	return err
 }
 
@@ -106,7 +112,8 @@ func (r *run) fail(pkg string, err error) {
 func (r *run) judge(ctx context.Context) (err error) {
 	job := verdict.Job{Options: r.Verdict, Mutants: r.mutants, Progress: r.Progress}
 	for _, pkg := range r.project.Packages {
-		relevant := r.ID == "" || pkg.Links[r.mutants[0].Package.Path]
+		// A test that starts programs may build a package that it does not import.
+		relevant := r.ID == "" || pkg.Links[r.mutants[0].Package.Path] || pkg.Links["os/exec"]
 		if pkg.Err == nil && len(pkg.TestFiles) > 0 && relevant {
 			job.Suites = append(job.Suites, pkg)
 		}

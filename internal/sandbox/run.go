@@ -19,6 +19,9 @@ type Command struct {
 
 	Offline bool // deny it the network
 	Limits  Limits
+	// Overdue, if not 0, is when a process that sleeps starts to lend its core. Before that it may
+	// wake at any moment, and tests that watch the clock must not find the machine crowded.
+	Overdue time.Duration
 	// Progress, if set, is asked when the time is up. If it reports progress, the time starts anew.
 	Progress func() bool
 }
@@ -62,6 +65,8 @@ func (r Result) OK() bool { return r.Stop == Exited && r.Code == 0 }
 
 const (
 	pollEvery = 25 * time.Millisecond
+	// soundAsleep is the number of polls after which an idle process lends its core.
+	soundAsleep = 4
 	// patience is how many times its limit a process may wait for a core.
 	patience = 30
 )
@@ -121,6 +126,13 @@ func (b *Box) Compute(ctx context.Context) error {
 	return ctx.Err()
 }
 
+func (b *Box) lend() {
+	if b.computing {
+		b.computing = false
+		<-b.sandbox.cores
+	}
+}
+
 // testCache is the build cache of tests that run the go command. Mutants stay out of the user's.
 func testCache() string { return filepath.Join(CacheDir(), "go-build") }
 
@@ -173,17 +185,12 @@ func (b *Box) supervise(ctx context.Context, c Command, cmd *exec.Cmd, g group, 
 		if asleep++; !now.known || now.active || now.running-last.running > pollEvery/10 {
 			asleep = 0
 		}
-		if last = now; asleep == 8 && b.computing {
-			b.computing = false
-			<-b.sandbox.cores
-		}
-		if asleep == 8 {
-			ticker.Reset(8 * pollEvery) // many may be asleep at once
-		} else if asleep == 0 {
-			ticker.Reset(pollEvery)
-		}
-
+		last = now
 		wall, limit := time.Since(start), c.Limits.Time
+		if asleep >= soundAsleep && c.Overdue > 0 && wall > c.Overdue {
+			ticker.Reset(8 * pollEvery) // many may be asleep at once
+			b.lend()
+		}
 		if limit == 0 || wall < limit {
 			continue
 		}

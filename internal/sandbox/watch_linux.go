@@ -34,7 +34,7 @@ func (w *watcher) fired() (fired bool) {
 	var events [4096]byte
 	for {
 		if _, err := unix.Read(w.fd, events[:]); err != nil {
-			return fired || err != unix.EAGAIN //nolint:errorlint // a bare errno
+			return fired || err != unix.EAGAIN
 		}
 		fired = true
 	}

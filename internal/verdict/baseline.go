@@ -124,6 +124,7 @@ func (r runner) diagnose(ctx context.Context) (failure, err error) {
 				return nil, err
 			}
 			seen.merge(last.trace)
+			aside := len(s.flakyTests())
 			for _, name := range sometimes {
 				s.markFlaky(name)
 			}
@@ -131,7 +132,7 @@ func (r runner) diagnose(ctx context.Context) (failure, err error) {
 				s.usual = last
 				break
 			}
-			if len(always) == 0 && len(sometimes) > 0 {
+			if len(always) == 0 && len(s.flakyTests()) > aside {
 				continue
 			}
 		}

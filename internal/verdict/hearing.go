@@ -33,9 +33,13 @@ func unknown(reason string) hearing {
 // it has to repeat, not depend on which tests were chosen, and come from a test that is steady without the mutant.
 func (r runner) decide(ctx context.Context, tests []string) (hearing, error) {
 	for {
+		aside := len(r.suite.flakyTests())
 		h, err := r.hear(ctx, tests)
 		if err != nil || !h.retry {
 			return h, err
+		}
+		if len(r.suite.flakyTests()) == aside {
+			return unknown("a flaky test fails, and -test.skip does not leave it out"), nil
 		}
 	}
 }

@@ -83,9 +83,6 @@ func (r runner) run(ctx context.Context, tests []string) (outcome, error) {
 		s.serial.Store(true)
 		return r.run(ctx, tests)
 	}
-	if news("no space left on device") {
-		return outcome{}, fmt.Errorf("the disk that holds %s or %s is full", sandbox.CacheDir(), os.TempDir())
-	}
 
 	text, lost := os.ReadFile(r.box.Path(r.project.HomeFile(switches.TraceFile)))
 	o := outcome{Result: result, trace: parseTrace(string(text)), failed: failedTests(result.Output), limits: c.Limits}
@@ -104,7 +101,9 @@ func (r runner) run(ctx context.Context, tests []string) (outcome, error) {
 		o.doubt = "the tests ended before the mutant was switched on"
 	case result.OK() && !sawPass(result.Output) && sawPass(s.usual.Output):
 		o.doubt = "the process exited with status 0 before the tests had ended"
-	case news("permission denied"):
+	case news("no space left on device"):
+		o.doubt = "the disk may have been full"
+	case news(": permission denied"):
 		o.doubt = "the tests were denied something, perhaps by the sandbox; -writable allows a path"
 	}
 	return o, nil
@@ -131,7 +130,7 @@ func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command,
 	}
 
 	usual := s.usual.trace
-	c.Args = append(c.Args, "-test.failfast")
+	c.Args, c.Overdue = append(c.Args, "-test.failfast"), 2*s.timeOf(tests)
 	c.Limits.Memory, c.Limits.Output = max(int64(r.MemoryMB)<<20, 4*usual.memory), outputLimit+100*s.usual.Printed
 	control = switches.Control{On: r.on, Usual: usual.turns}
 	if !r.Patient {

@@ -270,7 +270,7 @@ func (j *judge) meetsFlakyTest(t *trial) bool {
 }
 
 // flakyTries is how often a flaky test must fail with a mutant before that means anything.
-const flakyTries = 8
+const flakyTries = 12
 
 // byFlakyTests lets a mutant survive if the flaky tests pass with it even once. They cannot kill it.
 func (j *judge) byFlakyTests(ctx context.Context, box *sandbox.Box, t *trial) error {
@@ -280,8 +280,12 @@ func (j *judge) byFlakyTests(ctx context.Context, box *sandbox.Box, t *trial) er
 			r := j.switched(box, s, on)
 			r.admit = name
 			verdict := Verdict{finding.Unknown, fmt.Sprintf("only %s fails, and that test is flaky", name)}
-			for range flakyTries {
-				o, err := r.run(ctx, nil)
+			for try := range flakyTries {
+				tests := []string{name}
+				if try >= flakyTries-2 {
+					tests = nil // in case it needs the others
+				}
+				o, err := r.run(ctx, tests)
 				if err != nil {
 					return err
 				}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/nprog/nprog/internal/finding"
@@ -65,7 +66,8 @@ func (h *hunt) explore(ctx context.Context) error {
 		}
 		h.job.Corpus = append(h.job.Corpus, r.Calls...)
 		for _, c := range r.Crashes {
-			crash := finding.Crash{Function: h.subjects[i].Name(), Call: h.subjects[i].Call(c.Call.Args), Panic: c.Panic, File: h.project.Relative(c.File), Line: c.Line}
+			file := filepath.ToSlash(h.project.Relative(filepath.Join(h.Package.Dir, filepath.Base(c.File)))) // -trimpath hides the directory
+			crash := finding.Crash{Function: h.subjects[i].Name(), Call: h.subjects[i].Call(c.Call.Args), Panic: c.Panic, File: file, Line: c.Line}
 			if !slices.ContainsFunc(h.Crashes, func(old finding.Crash) bool { return old.File == crash.File && old.Line == crash.Line }) {
 				h.Crashes = append(h.Crashes, crash)
 			}

@@ -86,8 +86,7 @@ func isSuspect(loop int, turns Turns) bool {
 	defer watched.Unlock()
 	for _, t := range watched.tests {
 		if t.state.Failed() { // whether the loop ends no longer matters
-			emit(Failed, 0, t.name)
-			os.Exit(ExitEarly)
+			exit(Failed, 0, t.name)
 		}
 	}
 	return turns >= allowance(loop)/4 && onlyTestsRun()
@@ -115,11 +114,12 @@ func examine(loop int, turns Turns, gauge Gauge) {
 	watched.Lock()
 	defer watched.Unlock()
 	h := watched.loops[loop]
-	if turns == 2*h.turns {
+	switch {
+	case turns == 2*h.turns:
 		h.gauges = append(h.gauges[max(0, len(h.gauges)-2):], gauge)
-	} else if turns > h.turns || turns < allowance(loop)/2 {
+	case turns > h.turns || turns < allowance(loop)/2:
 		h = history{gauges: []Gauge{gauge}, heap: liveHeap(), since: time.Now()}
-	} else {
+	default:
 		return // a parallel test that is behind in the same loop
 	}
 	h.turns = turns
@@ -130,9 +130,14 @@ func examine(loop int, turns Turns, gauge Gauge) {
 
 	if len(h.gauges) == 3 && time.Since(h.since) >= grace && !h.mayEnd() && !h.mayWalkData() {
 		_, file, line, _ := runtime.Caller(2)
-		emit(Endless, uint64(turns), file[strings.LastIndexByte(file, '/')+1:]+":"+strconv.Itoa(line))
-		os.Exit(ExitEarly) // a panic could be recovered
+		exit(Endless, uint64(turns), file[strings.LastIndexByte(file, '/')+1:]+":"+strconv.Itoa(line))
 	}
+}
+
+// exit ends the process. A panic could be recovered.
+func exit(event Event, n uint64, text string) {
+	emit(event, n, text)
+	os.Exit(ExitEarly)
 }
 
 func liveHeap() uint64 {
