@@ -3,6 +3,7 @@ package analyzer
 import (
 	"go/ast"
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 )
@@ -26,7 +27,7 @@ func (s site) host() Host {
 
 	var condition Host
 	outer := smallest
-	for e, ok := outer.Node().(ast.Expr); ok && isCopyable(e); e, ok = outer.Node().(ast.Expr) {
+	for e, ok := outer.Node().(ast.Expr); ok && s.isCopyable(e); e, ok = outer.Node().(ast.Expr) {
 		if condition.Kind == NoHost && outer.isCondition() {
 			condition = outer.hostOf(ConditionHost)
 		}
@@ -34,7 +35,7 @@ func (s site) host() Host {
 	}
 	switch n := outer.Node().(type) {
 	case *ast.AssignStmt, *ast.ExprStmt, *ast.IncDecStmt, *ast.ReturnStmt, *ast.SendStmt, *ast.GoStmt, *ast.DeferStmt:
-		if outer.isListed() && !declares(n) && isCopyable(n) {
+		if outer.isListed() && !declares(n) && s.isCopyable(n) {
 			return outer.hostOf(StatementHost)
 		}
 	}
@@ -96,13 +97,19 @@ func (s site) recovers() bool {
 	return false
 }
 
-func isCopyable(n ast.Node) bool {
+// isCopyable rules out long code, closures, and calls that would notice being moved to the first line.
+func (f *file) isCopyable(n ast.Node) bool {
 	if n.End()-n.Pos() > maxCopied {
 		return false
 	}
 	for part := range ast.Preorder(n) {
-		if _, ok := part.(*ast.FuncLit); ok {
+		switch part := part.(type) {
+		case *ast.FuncLit:
 			return false
+		case *ast.CallExpr:
+			if strings.Contains(f.between(n.Pos(), part.Lparen), "\n") && !f.info.Types[part.Fun].IsType() && !f.info.Types[part.Fun].IsBuiltin() {
+				return false
+			}
 		}
 	}
 	return true

@@ -130,6 +130,8 @@ func (f *Func) observe(results *types.Tuple, i int) {
 	switch name := results.At(i).Name(); {
 	case isError(t) && i == last:
 		suffix = "Err"
+	case isError(t):
+		suffix = fmt.Sprint("Err", i+1)
 	case last == 0 || last == 1 && isError(results.At(last).Type()):
 	case name != "" && name != "_" && title(name) != "Err" && !slices.Contains(f.results, "got"+title(name)):
 		suffix = title(name)
@@ -202,7 +204,7 @@ func (f *Func) isPlain(t types.Type, argument bool) bool {
 		if seen[t] {
 			return true
 		}
-		if seen[t] = true; !f.canName(t) {
+		if seen[t] = true; !f.canName(t) || isLock(t) {
 			return false
 		}
 		switch u := t.Underlying().(type) {
@@ -227,6 +229,12 @@ func (f *Func) isPlain(t types.Type, argument bool) bool {
 		return false
 	}
 	return plain(t)
+}
+
+// isLock reports whether go vet would object to a copy of a value.
+func isLock(t types.Type) bool {
+	methods := types.NewMethodSet(types.NewPointer(t))
+	return methods.Lookup(nil, "Lock") != nil && methods.Lookup(nil, "Unlock") != nil
 }
 
 func holdsCode(t types.Type) bool {

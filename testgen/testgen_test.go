@@ -51,6 +51,11 @@ func Must(ok bool) int { panic("never") }
 func Generic[T any](T) int { return 0 }
 func Reader(io.Reader) int { return 0 }
 func Silent(int) {}
+func Check() (warn, err error) { return }
+type Door struct{ Open bool }
+func (*Door) Lock() {}
+func (*Door) Unlock() {}
+func Shut(Door) bool { return true }
 `
 
 func values(list ...any) []testgen.Value {
@@ -146,7 +151,7 @@ func TestHarnessCompiles(t *testing.T) {
 	t.Parallel()
 	s := load(t)
 	var funcs []*testgen.Func
-	for _, name := range strings.Fields("Add Parse Root Clear Length Must") {
+	for _, name := range strings.Fields("Add Parse Root Clear Length Must Check") {
 		funcs = append(funcs, s.call(name, nil).Func)
 	}
 	support, err := probe.Files("example.test/p/support", s.dir)
@@ -158,7 +163,7 @@ func TestHarnessCompiles(t *testing.T) {
 	fixture.Must(t, err)
 	for name, text := range map[string]string{
 		"h_test.go": string(harness), "other_test.go": "package reflect_test\nvar testing int\n",
-		"control": "0 0 0 0", "trace": "", "reports": "", "job": `{"Tasks": [{"Kind": 3}], "Witnesses": [{"Args": [{"b": 2}, {"b": 3}]}]}`,
+		"control": "0 0 0 0 0", "trace": "", "reports": "", "job": `{"Tasks": [{"Kind": 3}], "Witnesses": [{"Args": [{"b": 2}, {"b": 3}]}]}`,
 	} {
 		fixture.Write(t, filepath.Join(s.dir, name), []byte(text))
 	}
@@ -171,7 +176,7 @@ func TestHarnessCompiles(t *testing.T) {
 func TestUnfitFunctions(t *testing.T) {
 	t.Parallel()
 	s := load(t)
-	for name, want := range map[string]string{"Generic": "generic", "Reader": "takes io.Reader", "Silent": "no result"} {
+	for name, want := range map[string]string{"Generic": "generic", "Reader": "takes io.Reader", "Silent": "no result", "Shut": "takes Door"} {
 		if _, err := testgen.NewFunc(s.pkg.Scope().Lookup(name).(*types.Func)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", name, err, want)
 		}

@@ -199,12 +199,13 @@ func (pkg *Package) binaryName() string {
 	return filepath.Base(pkg.Path) + ".test"
 }
 
-// BuildPlain builds a suite's binary in a box as go test would, after putting files there. It has no switches.
-func (p *Project) BuildPlain(ctx context.Context, box *sandbox.Box, suite *Package, files map[string][]byte, flags ...string) (string, error) {
+// BuildPlain builds a suite's binary in a box as go test would, after putting files there. It has no
+// switches, and lasts until the box builds another into the same slot.
+func (p *Project) BuildPlain(ctx context.Context, box *sandbox.Box, suite *Package, slot string, files map[string][]byte, flags ...string) (string, error) {
 	if err := Prepare(ctx, box, files); err != nil {
 		return "", err
 	}
-	binary, err := box.Output(suite.binaryName())
+	binary, err := box.Output(slot, suite.binaryName())
 	if err != nil {
 		return "", err
 	}

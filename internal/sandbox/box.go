@@ -104,8 +104,8 @@ func (b *Box) Put(snapshot string, content []byte) error {
 }
 
 // Output returns a path for the box to build into, which its processes cannot write to.
-func (b *Box) Output(name string) (string, error) {
-	dir := filepath.Join(b.sandbox.dir, b.name+"-bin", "own")
+func (b *Box) Output(slot, name string) (string, error) {
+	dir := filepath.Join(b.sandbox.dir, b.name+"-bin", slot)
 	return filepath.Join(dir, name), os.MkdirAll(dir, 0o755)
 }
 

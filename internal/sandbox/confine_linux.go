@@ -16,7 +16,7 @@ func Protection() string {
 	if landlockVersion() == 0 {
 		return "tests run in a disposable copy; this kernel has no Landlock, so nothing stops a write to a path outside it"
 	}
-	return "tests run in a disposable copy, and Landlock lets them write nowhere else"
+	return "tests run in a disposable copy, and Landlock lets them write only to scratch space"
 }
 
 func landlockVersion() int {

@@ -118,7 +118,7 @@ func (b *Box) Run(ctx context.Context, c Command) (Result, error) {
 // Compute waits until the box has a core again, if it has lent its own.
 func (b *Box) Compute(ctx context.Context) error {
 	if !b.computing {
-		if err := b.sandbox.acquire(ctx); err != nil {
+		if err := acquire(ctx, b.sandbox.cores); err != nil {
 			return err
 		}
 		b.computing = true

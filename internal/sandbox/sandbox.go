@@ -202,9 +202,11 @@ func (s *Sandbox) Rewrite(path string, content []byte) error {
 // Each calls task for 0 up to n, in parallel, each time with a box of its own, until one fails.
 func (s *Sandbox) Each(ctx context.Context, n int, task func(ctx context.Context, b *Box, i int) error) error {
 	group, tasks := errgroup.WithContext(ctx)
-	group.SetLimit(s.maxBoxes())
-	for i := 0; i < n && s.acquire(tasks) == nil; i++ {
+	// A box comes before a core, or we could hold the core that a task with a box is waiting for.
+	boxes := make(chan struct{}, s.maxBoxes())
+	for i := 0; i < n && acquire(tasks, boxes) == nil && acquire(tasks, s.cores) == nil; i++ {
 		group.Go(func() error {
+			defer func() { <-boxes }()
 			b, err := s.take(tasks)
 			if err != nil {
 				<-s.cores
@@ -224,6 +226,9 @@ func (s *Sandbox) Each(ctx context.Context, n int, task func(ctx context.Context
 // maxBoxes bounds the tasks that are under way. One whose process sleeps lends its core to
 // another, which is worth up to a gigabyte of further copies: hanging mutants do little else.
 func (s *Sandbox) maxBoxes() int {
+	if s.config.Jobs == 1 {
+		return 1 // the user wants tests to run one at a time
+	}
 	size := int64(16 << 20) // for a binary
 	for _, e := range s.tree {
 		size += e.size + 4096
@@ -231,12 +236,12 @@ func (s *Sandbox) maxBoxes() int {
 	return s.config.Jobs + int(min(1<<30/size, 16*int64(s.config.Jobs)))
 }
 
-func (s *Sandbox) acquire(ctx context.Context) error {
+func acquire(ctx context.Context, tokens chan<- struct{}) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	select {
-	case s.cores <- struct{}{}:
+	case tokens <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

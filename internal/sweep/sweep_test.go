@@ -159,7 +159,7 @@ func (tr tree) supportFiles(t *testing.T, bare bool) map[string][]byte {
 	if bare {
 		support = map[string][]byte{
 			"switches/switches.go": support["switches/switches.go"],
-			"switches/read.go":     []byte("package switches\nfunc Read(...any) (g Gauge) { return }\n"),
+			"switches/read.go":     []byte("package switches\nfunc Read(...any) (g Gauge) { return }\nfunc Enter(...any) {}\n"),
 		}
 	}
 	files := map[string][]byte{}

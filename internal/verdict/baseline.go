@@ -53,7 +53,34 @@ func (j *judge) baseline(ctx context.Context, box *sandbox.Box, pkg *project.Pac
 		}
 	}
 	s.passes[""] = 1
-	return s, nil, r.widenReach(ctx)
+	if err := r.widenReach(ctx); err != nil {
+		return nil, nil, err
+	}
+	return s, nil, r.fitLimits(ctx)
+}
+
+// fitLimits raises the limits on a mutant until the original keeps within them. Its trace
+// does not show everything: not what parallel subtests use, for one, nor child processes.
+func (r runner) fitLimits(ctx context.Context) error {
+	s := r.suite
+	r.original = false
+	for range 4 {
+		if s.binary == "" {
+			break
+		}
+		o, err := r.run(ctx, nil)
+		switch {
+		case err != nil:
+			return err
+		case o.outOfMemory():
+			s.memory = 4 * o.limits.Memory
+		case !s.patient && (o.limit() != "" || o.Stop == sandbox.OutOfCPU):
+			s.patient = true
+		default:
+			return nil
+		}
+	}
+	return nil
 }
 
 // embeddedIn returns the mutated packages that have a source file embedded in a suite's binary.
@@ -157,7 +184,7 @@ func (r runner) diagnose(ctx context.Context) (failure, err error) {
 }
 
 func (r runner) plainBaseline(ctx context.Context) (o outcome, failure, err error) {
-	r.plain, err = r.project.BuildPlain(ctx, r.box, r.suite.Package, r.Tests)
+	r.plain, err = r.project.BuildPlain(ctx, r.box, r.suite.Package, "original", r.Tests)
 	if output, refused := project.Refusal(err); refused {
 		return o, r.project.DoesNotBuild(output), nil
 	}
@@ -237,7 +264,7 @@ func (r runner) findFelt(ctx context.Context) (err error) {
 			linked = append(linked, pkg.Path)
 		}
 	}
-	r.plain, err = r.project.BuildPlain(ctx, r.box, s.Package, r.Tests, "-coverpkg="+strings.Join(linked, ","))
+	r.plain, err = r.project.BuildPlain(ctx, r.box, s.Package, "cover", r.Tests, "-coverpkg="+strings.Join(linked, ","))
 	if _, refused := project.Refusal(err); refused || err != nil {
 		return ctx.Err()
 	}

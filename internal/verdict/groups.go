@@ -10,7 +10,8 @@ import (
 
 // A mutant that passes the tests that reach it may still leave something behind, a lock or a
 // cache, that fails another test. So it survives only once the whole suite has passed with it on.
-// That is rarely news, so mutants of different functions take that run together.
+// That is rarely news, so mutants that cannot well cancel each other take that run together:
+// those of different functions, which name no variable or field in common.
 
 const maxGroup = 24
 
@@ -22,17 +23,24 @@ type group struct {
 func (j *judge) confirmSurvivors(ctx context.Context, trials []*trial) error {
 	for _, s := range j.suites {
 		var groups []group
-		next := map[function]int{} // the first group without a mutant of that function
+		next := map[string]int{} // the first group after all that have to do with a name
 		for _, t := range open(trials, func(t *trial) bool { return slices.Contains(t.partial, s) && !slices.Contains(t.plain, s) }) {
-			f := function{t.Package, t.Function}
-			i := next[f]
+			_, names := stateOf(t.Mutant)
+			names = append(names, t.Package.Path+"."+t.Function)
+			i := 0
+			for _, name := range names {
+				i = max(i, next[name])
+			}
 			for i < len(groups) && len(groups[i].trials) == maxGroup {
 				i++
 			}
 			if i == len(groups) {
 				groups = append(groups, group{suite: s})
 			}
-			groups[i].trials, next[f] = append(groups[i].trials, t), i+1
+			groups[i].trials = append(groups[i].trials, t)
+			for _, name := range names {
+				next[name] = i + 1
+			}
 		}
 		step := j.Progress.Stage("confirming survivors", len(groups))
 		err := j.project.Sandbox.Each(ctx, len(groups), func(ctx context.Context, box *sandbox.Box, i int) error {

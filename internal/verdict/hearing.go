@@ -49,7 +49,7 @@ func (r runner) hear(ctx context.Context, tests []string) (hearing, error) {
 	if h, ok := r.withoutFailure(first, tests); ok || err != nil {
 		return h, err
 	}
-	if suspects := first.suspects(); len(suspects) > 0 && r.plain == "" && !r.suite.isQuick() {
+	if suspects := first.suspects(); len(suspects) > 0 && r.plain == "" && !r.shared && !r.suite.isQuick() {
 		if h, settled, err := r.hearAlone(ctx, first, suspects); settled || err != nil {
 			return h, err
 		}
@@ -79,7 +79,7 @@ func (r runner) hear(ctx context.Context, tests []string) (hearing, error) {
 	case len(failures) == 0:
 		return survived(true), nil
 	}
-	if h, steady, err := r.isSteady(ctx, "", r.suite.countPass("", 0)+r.controls(nil, 30)); !steady {
+	if h, steady, err := r.isSteady(ctx, "", 0, r.controls(nil, 30)); !steady {
 		return h, err
 	}
 	return unknown("with it the tests pass only sometimes: once " + failures[0].cause()), nil
@@ -109,9 +109,9 @@ func (r runner) hearAlone(ctx context.Context, failure outcome, suspects []strin
 }
 
 // isCertain reports whether a failure needs no second run. A limit is reached the same way each time, and is
-// dear to reach again. But a hang may come from a race, unless the plain build is its second run already.
+// dear to reach again. But a mutant that sleeps may have lost a race.
 func (r runner) isCertain(o outcome) bool {
-	return o.limit() != "" && (o.Stop != sandbox.OutOfTime || r.plain != "")
+	return o.limit() != "" && (o.Stop != sandbox.OutOfTime || r.plain != "" && o.CPU > switchCPU)
 }
 
 // withoutFailure rules on a run, unless it failed in a way that may kill.
@@ -121,8 +121,8 @@ func (r runner) withoutFailure(o outcome, tests []string) (hearing, bool) {
 		return unknown(o.doubt), true
 	case o.passed():
 		return survived(tests == nil), true
-	case r.plain == "" && (o.Stop == sandbox.OutOfCPU || o.Stop == sandbox.OutOfTime && o.CPU > switchCPU):
-		// The switches slow computing down, though not waiting.
+	case r.plain == "" && (o.Stop == sandbox.OutOfCPU || o.Stop == sandbox.OutOfTime && o.CPU > switchCPU || o.overflowed() && o.trace.counting):
+		// The switches make frames larger and computing slower, though not waiting.
 		h := survived(true)
 		h.tooSlow = true
 		return h, true
@@ -136,11 +136,11 @@ func (r runner) kill(ctx context.Context, failure outcome, name string) (hearing
 	if name != "" {
 		tests = []string{name}
 	}
-	need := r.controls(tests, 12)
+	fresh := 0
 	if failure.Stop == sandbox.OutOfTime {
-		need = max(need, r.suite.countPass(name, 0)+1) // the machine may have changed
+		fresh = 1 // the machine may have changed
 	}
-	if h, steady, err := r.isSteady(ctx, name, need); !steady {
+	if h, steady, err := r.isSteady(ctx, name, r.controls(tests, 12), fresh); !steady {
 		return h, err
 	}
 	if r.suite.isFlaky(failure.killer()) {
@@ -155,15 +155,27 @@ func (r runner) controls(tests []string, most int) int {
 	return min(most, max(2, int(budget/max(1, r.suite.timeOf(tests)))))
 }
 
-// isSteady runs a test, or all if name is empty, with no mutant until it has passed often enough.
-func (r runner) isSteady(ctx context.Context, name string, need int) (hearing, bool, error) {
-	s := r.suite
+// plainSuite counts, in the place of a test's name, the passes of a plain build.
+const plainSuite = " plain"
+
+// isSteady runs a test, or all if name is empty, with no mutant until it has passed
+// need times in all, and fresh times from now on.
+func (r runner) isSteady(ctx context.Context, name string, need, fresh int) (_ hearing, _ bool, err error) {
+	s, control := r.suite, r.switched(r.box, r.suite)
 	var tests []string
 	if name != "" {
 		tests = []string{name}
 	}
-	for s.binary != "" && s.countPass(name, 0) < need {
-		o, err := r.switched(r.box, s).run(ctx, tests)
+	if r.plain != "" && (s.binary == "" || len(s.disturbed) > 0) {
+		name = plainSuite // the switches cannot vouch for all its tests
+	}
+	for need = max(need, s.countPass(name, 0)+fresh); s.countPass(name, 0) < need; {
+		if name == plainSuite && control.plain == "" {
+			if control.plain, err = r.project.BuildPlain(ctx, r.box, s.Package, "original", r.Tests); err != nil {
+				return hearing{}, false, err
+			}
+		}
+		o, err := control.run(ctx, tests)
 		if err != nil {
 			return hearing{}, false, err
 		}
@@ -219,7 +231,7 @@ func (j *judge) judgePlain(ctx context.Context, box *sandbox.Box, s *suite, m *p
 	if r.files[m.Position.Filename], err = instrument.Splice(src, m.Mutant); err != nil {
 		return ruling{}, err
 	}
-	r.plain, err = j.project.BuildPlain(ctx, box, s.Package, r.files)
+	r.plain, err = j.project.BuildPlain(ctx, box, s.Package, "mutant", r.files)
 	if output, refused := project.Refusal(err); refused {
 		return ruling{Verdict: Verdict{finding.Skipped, "does not compile: " + firstMessage(j.project.Localize(output))}}, nil
 	}

@@ -35,10 +35,11 @@ type runner struct {
 	plain string            // the binary, if it has no switches
 	files map[string][]byte // what differs from the snapshot
 
-	original  bool   // no mutant: watch it, and limit only its time
-	admit     string // a flaky test to run all the same
-	args      []string
-	fullStack bool
+	original bool   // no mutant: watch it, and limit only its time
+	admit    string // a flaky test to run all the same
+	args     []string
+	gauge    bool // see whether a recursion counts
+	shared   bool // the mutant is about state that tests share, so no test can kill it alone
 }
 
 func (j *judge) switched(box *sandbox.Box, s *suite, on ...switches.Switch) runner {
@@ -89,8 +90,8 @@ func (r runner) run(ctx context.Context, tests []string) (outcome, error) {
 	if result.Code == switches.ExitEarly {
 		o.failed = append(o.failed, o.trace.failed...)
 	}
-	if control.Stack > 0 && r.mayRecurseFar(result.Output) {
-		r.fullStack = true
+	if control.Stack > 0 && len(r.on) == 1 && o.overflowed() && !r.gauge {
+		r.gauge = true
 		return r.run(ctx, tests)
 	}
 	switch {
@@ -111,8 +112,8 @@ func (r runner) run(ctx context.Context, tests []string) (outcome, error) {
 
 func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command, control switches.Control, err error) {
 	s, flags := r.suite, r.project.Flags
-	if r.Only != "" {
-		flags.Run, flags.Skip = r.Only, ""
+	if r.Flags != nil {
+		flags = *r.Flags
 	}
 	skip := slices.DeleteFunc(s.flakyTests(), func(name string) bool { return name == r.admit })
 	c.Path, c.Limits.Time = r.plain, timeLimit+3*s.usual.Time
@@ -131,12 +132,13 @@ func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command,
 
 	usual := s.usual.trace
 	c.Args, c.Overdue = append(c.Args, "-test.failfast"), 2*s.timeOf(tests)
-	c.Limits.Memory, c.Limits.Output = max(int64(r.MemoryMB)<<20, 4*usual.memory), outputLimit+100*s.usual.Printed
-	control = switches.Control{On: r.on, Usual: usual.turns}
-	if !r.Patient {
+	c.Limits.Memory, c.Limits.Output = max(int64(r.MemoryMB)<<20, 4*usual.memory, s.memory), outputLimit+100*s.usual.Printed
+	control = switches.Control{On: r.on, Usual: usual.turns, Gauge: r.gauge}
+	patient := r.Patient || s.patient
+	if !patient {
 		control.Turns = turnLimit
 	}
-	if !r.Patient && r.plain == "" && !r.fullStack {
+	if !patient && r.plain == "" {
 		control.Stack = int(min(stackLimit+16*max(0, usual.memory-smallHeap), 1e9))
 		c.Limits.CPU = switchCPU + 3*min(s.usual.CPU, time.Duration(runtime.NumCPU())*s.timeOf(tests))
 	}
@@ -181,6 +183,12 @@ func (o outcome) suspects() []string {
 
 func (o outcome) killer() string { return cmp.Or(append(o.culprits(), "")...) }
 
+func (o outcome) overflowed() bool { return strings.Contains(o.Output, "fatal error: stack overflow") }
+
+func (o outcome) outOfMemory() bool {
+	return o.Stop == sandbox.OutOfMemory || strings.Contains(o.Output, "fatal error: runtime: out of memory") || strings.Contains(o.Output, "fatal error: out of memory")
+}
+
 // limit describes the limit that a process ran into, if any.
 func (o outcome) limit() string {
 	switch {
@@ -188,11 +196,11 @@ func (o outcome) limit() string {
 		return "ran into the time limit"
 	case o.Stop == sandbox.OutOfOutput:
 		return "ran into the output limit"
-	case o.Stop == sandbox.OutOfMemory || strings.Contains(o.Output, "fatal error: runtime: out of memory") || strings.Contains(o.Output, "fatal error: out of memory"):
+	case o.outOfMemory():
 		return "ran into the memory limit"
 	case o.Code == switches.ExitEarly && o.trace.endless != "":
 		return "ran into the step limit, in the loop at " + o.trace.endless
-	case strings.Contains(o.Output, "fatal error: stack overflow"):
+	case o.overflowed():
 		return "ran into the stack limit"
 	}
 	return ""

@@ -20,6 +20,10 @@ type suite struct {
 
 	usual outcome // the run with no mutant
 
+	// The original itself runs into the usual limits on a mutant:
+	patient bool  // those on steps and stack
+	memory  int64 // what it needs, if more than its trace shows
+
 	// What switches cannot show:
 	disturbed   []string                  // tests that pass only in a plain build
 	felt        map[function]bool         // the functions that those run; nil if not known

@@ -21,6 +21,7 @@ type trace struct {
 	memory    int64
 	endless   string // the place of a loop that was ended
 	failed    []string
+	counting  bool // the arguments of the last calls were still changing
 }
 
 func parseTrace(text string) trace {
@@ -56,6 +57,8 @@ func parseTrace(text string) trace {
 			t.memory = max(t.memory, int64(n))
 		case switches.Endless:
 			t.endless = rest
+		case switches.Counted:
+			t.counting = n != 0
 		case switches.Failed:
 			t.failed = append(t.failed, rest)
 		}

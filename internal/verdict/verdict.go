@@ -14,6 +14,7 @@ import (
 
 	"github.com/nprog/nprog/analyzer"
 	"github.com/nprog/nprog/internal/finding"
+	"github.com/nprog/nprog/internal/gotool"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/sandbox"
 	"github.com/nprog/nprog/internal/weave"
@@ -35,8 +36,8 @@ type Job struct {
 	Suites  []*project.Package
 	// Tests are test files to add or replace, by path.
 	Tests map[string][]byte
-	// Only, if not empty, is the pattern of the tests to run, in place of the user's.
-	Only     string
+	// Flags, if not nil, choose the tests in place of the user's.
+	Flags    *gotool.Flags
 	Progress finding.Progress
 }
 
@@ -223,8 +224,10 @@ func (j *judge) bySwitch(ctx context.Context, box *sandbox.Box, t *trial) error 
 		if !switched || !s.reaches(on.Site) {
 			continue
 		}
+		runner := j.switched(box, s, on)
+		runner.shared, _ = stateOf(t.Mutant)
 		for _, tests := range s.selections(on.Site) {
-			r, err := j.switched(box, s, on).decide(ctx, tests)
+			r, err := runner.decide(ctx, tests)
 			if err != nil {
 				return err
 			}

@@ -16,6 +16,10 @@ import (
 func (t *text) countTurns(waiting map[string]bool) {
 	ast.PreorderStack(t.tree, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n := n.(type) {
+		case *ast.FuncDecl:
+			t.gaugeEntry(n.Body, n.Recv, n.Type.Params)
+		case *ast.FuncLit:
+			t.gaugeEntry(n.Body, n.Type.Params)
 		case *ast.ForStmt:
 			if !t.omits(n.Body.Lbrace) && !waits(n, waiting) {
 				counter := t.declareCounter(stack)
@@ -30,6 +34,24 @@ func (t *text) countTurns(waiting map[string]bool) {
 		}
 		return true
 	})
+}
+
+// gaugeEntry lets a function report those of its parameters that may be numbers, should it recurse.
+func (t *text) gaugeEntry(body *ast.BlockStmt, lists ...*ast.FieldList) {
+	var names []string
+	for _, list := range slices.DeleteFunc(lists, func(list *ast.FieldList) bool { return list == nil }) {
+		for _, field := range list.List {
+			typ := t.code(field.Type)
+			for _, id := range field.Names {
+				if id.Name != "_" && !strings.ContainsAny(typ, "*[({ ") && !slices.Contains([]string{"string", "bool", "error", "any"}, typ) {
+					names = append(names, id.Name)
+				}
+			}
+		}
+	}
+	if body != nil && len(names) > 0 && !t.omits(body.Lbrace) && !strings.HasSuffix(t.Name, "_test.go") {
+		t.insert(body.Lbrace+1, "if %[1]s.Gauging { %[1]s.Enter(%[2]s) };", probe, strings.Join(names, ", "))
+	}
 }
 
 // declareCounter declares at the top of the function, where no goto can jump over it.
@@ -178,6 +200,10 @@ func waits(root ast.Node, waiting map[string]bool) bool {
 		switch n := n.(type) {
 		case *ast.SelectStmt:
 			return true
+		case *ast.UnaryExpr:
+			if n.Op == token.ARROW {
+				return true
+			}
 		case *ast.CallExpr:
 			switch fun := n.Fun.(type) {
 			case *ast.Ident:
@@ -187,8 +213,8 @@ func waits(root ast.Node, waiting map[string]bool) bool {
 			case *ast.SelectorExpr:
 				// Without types, ctx.Err and the Load of an atomic are known by their shape.
 				name, isName := fun.X.(*ast.Ident)
-				polls := isName && (name.Name == "atomic" || fun.Sel.Name == "Err" && strings.HasSuffix(strings.ToLower(name.Name), "ctx"))
-				if polls || waiting[fun.Sel.Name] || fun.Sel.Name == "Load" && len(n.Args) == 0 {
+				polls := isName && name.Name == "atomic" || len(n.Args) == 0 && (fun.Sel.Name == "Err" || fun.Sel.Name == "Load")
+				if polls || waiting[fun.Sel.Name] {
 					return true
 				}
 			}

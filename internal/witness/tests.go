@@ -12,11 +12,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/nprog/nprog/internal/finding"
+	"github.com/nprog/nprog/internal/gotool"
 	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/source"
@@ -77,8 +79,10 @@ func (f *Finder) testFile(pkg *project.Package, syntax *ast.File, witnesses []*W
 		var err error
 		if file.Old, err = os.ReadFile(file.Path); errors.Is(err, fs.ErrNotExist) {
 			file.Old = nil
-		} else if err != nil || !slices.Contains(pkg.TestFiles, file.Path) {
-			continue // unreadable, or not part of this build
+		} else if err != nil {
+			return file, err
+		} else if !slices.Contains(pkg.TestFiles, file.Path) {
+			continue // not part of this build
 		}
 		target := testgen.File{Name: file.Path, Source: file.Old, Constraint: expr, Taken: declaredByTests(f.project, pkg, written, file.Path)}
 		var tests []string
@@ -158,9 +162,7 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 			break
 		}
 		names := slices.Compact(slices.Sorted(maps.Values(testOf)))
-		if !together {
-			job.Only = "^(" + strings.Join(names, "|") + ")$"
-		}
+		job.Flags = f.flagsFor(names, together)
 		judged, err := verdict.Judge(ctx, f.project, job)
 		if err != nil {
 			return err
@@ -179,15 +181,28 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 		if err := f.checkInHalves(ctx, r, testOf, names, opts, together, failure); err != nil {
 			return err
 		}
-		break
+		r.halved = true // what is left has yet to pass as a whole
 	}
 	// Only a test can tell a mutant that never returns from a slow one.
 	r.keep(func(w *Witness, i int) bool { return w.Unwritable == "" || w.Not[i].End != value.Endless })
 	return nil
 }
 
+// flagsFor returns the user's flags, changed to run the tests named: alone, or together with those that the user chose.
+func (f *Finder) flagsFor(names []string, together bool) *gotool.Flags {
+	flags, ours := f.project.Flags, "^("+strings.Join(names, "|")+")$"
+	skip, err := regexp.Compile(flags.Skip)
+	switch skipped := flags.Skip != "" && (err != nil || slices.ContainsFunc(names, skip.MatchString)); {
+	case !together || skipped:
+		flags.Run, flags.Skip = ours, ""
+	case flags.Run != "":
+		flags.Run += "|" + ours
+	}
+	return &flags
+}
+
 func (f *Finder) checkInHalves(ctx context.Context, r *Result, testOf map[*Witness]string, names []string, opts verdict.Options, together bool, failure error) error {
-	if len(names) == 1 {
+	if len(names) == 1 || r.halved {
 		first, _, _ := strings.Cut(failure.Error(), "\n")
 		blame(testOf, names, "with its test, "+strings.TrimSuffix(strings.TrimSuffix(first, ":"), " with no mutant"))
 		return nil

@@ -43,6 +43,8 @@ type Result struct {
 	Misses     map[*project.Mutant]string
 	Crashes    []finding.Crash
 	Unsearched []finding.Unsearched
+
+	halved bool // its tests have been checked in halves
 }
 
 // A Finder searches the packages of a project, one at a time.

@@ -26,6 +26,7 @@ type Switch struct{ Site, Choice int }
 type Control struct {
 	Watch int           // report, for each test, which of the first Watch sites it reaches
 	Stack int           // in bytes; 0 for Go's own limit
+	Gauge bool          // report whether the arguments of calls keep changing
 	Turns Turns         // a loop that is getting nowhere may be ended after this many; 0 for never
 	Usual map[int]Turns // what the longer loops make in the original, rounded down to a power of two
 	On    []Switch
@@ -33,7 +34,7 @@ type Control struct {
 
 // String gives the content of the control file.
 func (c Control) String() string {
-	text := fmt.Append(nil, c.Watch, c.Stack, c.Turns, len(c.On))
+	text := fmt.Append(nil, c.Watch, c.Stack, c.Turns, len(c.On), map[bool]int{true: 1}[c.Gauge])
 	for _, s := range c.On {
 		text = fmt.Append(text, " ", s.Site, s.Choice)
 	}
@@ -53,11 +54,11 @@ func ParseControl(text string) (Control, error) {
 		}
 		n = append(n, int64(v))
 	}
-	if len(n) < 4 || len(n)%2 != 0 {
+	if len(n) < 5 || len(n)%2 != 1 {
 		return Control{}, fmt.Errorf("malformed control %q", text)
 	}
-	c := Control{Watch: int(n[0]), Stack: int(n[1]), Turns: Turns(n[2]), Usual: map[int]Turns{}}
-	for i := 4; i < len(n); i += 2 {
+	c := Control{Watch: int(n[0]), Stack: int(n[1]), Turns: Turns(n[2]), Gauge: n[4] != 0, Usual: map[int]Turns{}}
+	for i := 5; i < len(n); i += 2 {
 		if int64(len(c.On)) < n[3] {
 			c.On = append(c.On, Switch{int(n[i]), int(n[i+1])})
 		} else {
@@ -80,6 +81,7 @@ const (
 	Spun    Event = 'S' // turns, and the loop's number
 	Holds   Event = 'M' // bytes of memory
 	Endless Event = 'X' // turns, and the loop's place
+	Counted Event = 'C' // 1 if the latest calls were deep and had new arguments, else 0
 	Failed  Event = 'F' // the name of a test that had failed, and then ran into a long loop
 )
 
@@ -116,6 +118,7 @@ func Start(dir string) {
 		Choice[s.Site], Armed[s.Site] = uint16(s.Choice), true
 	}
 	OnReach = func(site int) { emit(Reached, uint64(site), "") }
+	Gauging = control.Gauge
 	onTest, onSpin, onGauge = beginTest, isSuspect, examine
 	rearm()
 	emit(Live, 0, "")

@@ -20,6 +20,9 @@ var Armed [MaxSites]bool
 // Recording says whether exported functions pass their arguments to OnCall.
 var Recording bool
 
+// Gauging says whether functions pass their numbers to Enter.
+var Gauging bool
+
 // Hooks. Each is set before any instrumented code runs.
 var (
 	OnReach func(site int)

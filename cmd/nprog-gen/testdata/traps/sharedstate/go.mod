@@ -1,0 +1,3 @@
+module example.test/sharedstate
+
+go 1.24
