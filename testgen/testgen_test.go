@@ -55,7 +55,7 @@ func Check() (warn, err error) { return }
 type Door struct{ Open bool }
 func (*Door) Lock() {}
 func (*Door) Unlock() {}
-func Shut(Door) bool { return true }
+func Shut(*Door) bool { return true }
 `
 
 func values(list ...any) []testgen.Value {
@@ -176,7 +176,7 @@ func TestHarnessCompiles(t *testing.T) {
 func TestUnfitFunctions(t *testing.T) {
 	t.Parallel()
 	s := load(t)
-	for name, want := range map[string]string{"Generic": "generic", "Reader": "takes io.Reader", "Silent": "no result", "Shut": "takes Door"} {
+	for name, want := range map[string]string{"Generic": "generic", "Reader": "takes io.Reader", "Silent": "no result", "Shut": "takes *Door"} {
 		if _, err := testgen.NewFunc(s.pkg.Scope().Lookup(name).(*types.Func)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", name, err, want)
 		}

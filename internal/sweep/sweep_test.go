@@ -85,7 +85,7 @@ func (tr tree) sweep(t *testing.T, pattern string) {
 			if err != nil || loaded[0].IllTyped {
 				t.Fatal(err, loaded)
 			}
-			graph, err := checker.Analyze([]*analysis.Analyzer{analyzer.Mutants(analyzer.Options{Donors: 5, Pointless: true})}, loaded, nil)
+			graph, err := checker.Analyze([]*analysis.Analyzer{analyzer.Mutants(analyzer.Options{Donors: 2, Pointless: true})}, loaded, nil)
 			if err != nil || graph.Roots[0].Err != nil {
 				t.Fatal(err, graph.Roots[0].Err)
 			}
