@@ -18,6 +18,7 @@ func (*launcher) start(cmd *exec.Cmd) error         { return cmd.Start() }
 func (*launcher) close()                            {}
 
 func limitResources(int, Limits) {}
+func killStrays(int)             {}
 func usageOf(int) usage          { return usage{} }
 
 type watcher struct{}

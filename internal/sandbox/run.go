@@ -158,6 +158,11 @@ func (b *Box) supervise(ctx context.Context, c Command, cmd *exec.Cmd, g group, 
 		_ = cmd.Wait() // ProcessState has the news
 	}()
 	defer func() {
+		select {
+		case <-exited:
+		default:
+			killStrays(cmd.Process.Pid)
+		}
 		b.sandbox.guard.end(g)
 		<-exited
 	}()

@@ -100,14 +100,32 @@ func TestLimits(t *testing.T) {
 		if r := sh("yes", Command{Limits: Limits{Output: 1 << 20}}); r.Stop != OutOfOutput || len(r.Output) > 4*kept {
 			t.Errorf("yes: %v, with %d bytes kept", r.Stop, len(r.Output))
 		}
-		child := strings.TrimSpace(sh("sleep 60 & echo $!", Command{}).Output)
 		if runtime.GOOS != "linux" {
 			return
 		}
-		if stat, err := os.ReadFile("/proc/" + child + "/stat"); err == nil && strings.Contains(string(stat), ") S ") {
-			t.Errorf("a child lives on: %s", stat)
+		for _, script := range []string{"sleep 60 & echo $!", "setsid sleep 60 & echo $!; wait"} {
+			child := strings.TrimSpace(sh(script, Command{Limits: Limits{Time: time.Second}}).Output)
+			if stat, err := os.ReadFile("/proc/" + child + "/stat"); err == nil && strings.Contains(string(stat), ") S ") {
+				t.Errorf("%s: the child lives on: %s", script, stat)
+			}
 		}
 	})
+}
+
+func TestSleepersDoNotStarveEachOther(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	for _, jobs := range []int{1, 2} {
+		s, err := Open(t.Context(), Config{Roots: []string{fixture.Tree(t, tree)}, Jobs: jobs})
+		fixture.Must(t, err)
+		fixture.Must(t, s.Each(t.Context(), s.maxBoxes()+2, func(ctx context.Context, b *Box, _ int) error {
+			b.lend()
+			time.Sleep(20 * time.Millisecond)
+			return b.Compute(ctx)
+		}))
+		if s.Close(); jobs == 1 && len(s.boxes) != 1 {
+			t.Errorf("one job used %d boxes", len(s.boxes))
+		}
+	}
 }
 
 func TestRunsDoNotShareACopy(t *testing.T) {

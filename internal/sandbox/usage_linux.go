@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -46,6 +47,19 @@ func (u *usage) add(process string) {
 		u.active = u.active || strings.Contains(string(stat), ") R ") || strings.Contains(string(stat), ") D ")
 		for _, child := range fields(thread + "/children") {
 			u.add("/proc/" + child)
+		}
+	}
+}
+
+// killStrays ends the descendants of a live process, which includes those that have left its group.
+func killStrays(pid int) {
+	lists, _ := filepath.Glob(fmt.Sprint("/proc/", pid, "/task/*/children"))
+	for _, list := range lists {
+		for _, field := range fields(list) {
+			if child := int(number(field)); child > 1 {
+				killStrays(child)
+				_ = unix.Kill(child, unix.SIGKILL) // it may be gone already
+			}
 		}
 	}
 }
