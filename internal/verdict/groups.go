@@ -21,6 +21,11 @@ type group struct {
 }
 
 func (j *judge) confirmSurvivors(ctx context.Context, trials []*trial) error {
+	parts := 0
+	for _, t := range open(trials, func(*trial) bool { return true }) {
+		parts += len(t.partial)
+	}
+	step := j.Progress.Stage("confirming survivors", parts)
 	for _, s := range j.suites {
 		var groups []group
 		next := map[string]int{} // the first group after all that have to do with a name
@@ -42,10 +47,12 @@ func (j *judge) confirmSurvivors(ctx context.Context, trials []*trial) error {
 				next[name] = i + 1
 			}
 		}
-		step := j.Progress.Stage("confirming survivors", len(groups))
 		err := j.project.Sandbox.Each(ctx, len(groups), func(ctx context.Context, box *sandbox.Box, i int) error {
-			defer step()
-			return j.confirm(ctx, box, groups[i])
+			err := j.confirm(ctx, box, groups[i])
+			for range groups[i].trials {
+				step()
+			}
+			return err
 		})
 		if err != nil {
 			return err
