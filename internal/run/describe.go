@@ -47,21 +47,37 @@ func (r *run) describe() (map[*witness.Witness]*finding.Finding, error) {
 	}
 	slices.SortStableFunc(r.report.Findings, func(a, b *finding.Finding) int { return weights[b] - weights[a] })
 
+	r.report.Notes, r.report.Verified = append(r.notes(), r.judged.Notes...), r.judged.Verified
+	return findings, nil
+}
+
+// notes tells of the files and packages that were passed over.
+func (r *run) notes() []string {
+	notes := []string{}
 	for _, note := range r.project.Notes {
 		note.Position.Filename = r.project.Relative(note.Position.Filename)
-		r.report.Notes = append(r.report.Notes, fmt.Sprint(note.Position, ": ", note.Message))
+		notes = append(notes, fmt.Sprint(note.Position, ": ", note.Message))
 	}
+	var empty, untested []string
 	for _, pkg := range r.project.Packages {
 		switch {
 		case pkg.Err != nil || r.ID != "":
 		case len(pkg.Mutants) == 0:
-			r.report.Notes = append(r.report.Notes, pkg.Path+": nothing to mutate")
+			empty = append(empty, pkg.Path)
 		case len(pkg.TestFiles) == 0:
-			r.report.Notes = append(r.report.Notes, pkg.Path+": no test files")
+			untested = append(untested, pkg.Path)
 		}
 	}
-	r.report.Notes, r.report.Verified = append(r.report.Notes, r.judged.Notes...), r.judged.Verified
-	return findings, nil
+	if n := len(empty); n > 3 {
+		empty = append(empty[:2], fmt.Sprintf("and %d more packages", n-2))
+	}
+	if len(empty) > 0 {
+		notes = append(notes, strings.Join(empty, ", ")+": nothing to mutate")
+	}
+	for _, path := range untested {
+		notes = append(notes, path+": no test files")
+	}
+	return notes
 }
 
 func describeMutant(p *project.Project, m *project.Mutant, patch bool) (*finding.Mutant, error) {
