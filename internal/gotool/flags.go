@@ -116,8 +116,8 @@ func (f *Flags) TestArgs(all, only, skip []string) []string {
 	if f.Skip != "" {
 		skips = append(skips, f.Skip)
 	}
-	// With no timer running, the runtime sees a deadlock at once.
-	args := []string{"-test.paniconexit0", "-test.timeout=0"}
+	// These are what go test -count=1 passes, but with no timer running the runtime sees a deadlock at once.
+	args := []string{"-test.paniconexit0", "-test.timeout=0", "-test.count=1"}
 	if run != "" {
 		args = append(args, "-test.run="+run)
 	}

@@ -42,7 +42,7 @@ func TestTestArgs(t *testing.T) {
 		{Flags{Run: "Test/sub", Skip: "X/y"}, []string{"TestA"}, nil, "-test.run=Test/sub -test.skip=^(TestB|TestC)$|X/y"},
 		{Flags{}, nil, []string{"TestC"}, "-test.skip=^(TestC)$"},
 	} {
-		if got := strings.Join(tt.flags.TestArgs(all, tt.only, tt.skip)[2:], " "); got != tt.want {
+		if got := strings.Join(tt.flags.TestArgs(all, tt.only, tt.skip)[3:], " "); got != tt.want {
 			t.Errorf("%+v, only %v, skip %v: %q, want %q", tt.flags, tt.only, tt.skip, got, tt.want)
 		}
 	}
