@@ -2,47 +2,51 @@ package testgen
 
 import (
 	"fmt"
-	"go/types"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/nprog/nprog/internal/probe/search"
 	"github.com/nprog/nprog/internal/probe/value"
 )
 
-// Call spells a call as it would stand in the function's own package.
-func (f *Func) Call(args []Value) string {
-	p := f.printer(f.shortName)
-	var list []string
-	for i, arg := range args {
-		t := f.params[i].typ
-		if spread := f.fn.Signature().Variadic() && i == len(args)-1; spread && !isBytes(t) {
-			for _, elem := range arg.Elems {
-				list = append(list, p.literal(t.Underlying().(*types.Slice).Elem(), elem))
-			}
-		} else if spread {
-			list = append(list, p.literal(t, arg)+"...")
-		} else {
-			list = append(list, p.literal(t, arg))
+// Statements spells a sequence as it would stand in the package itself. Its last step is a bare expression.
+func (a *API) Statements(steps Sequence) (lines []string) {
+	last := len(steps) - 1
+	s := a.newScript(steps, Outcome{}, []value.Mark{{Step: last, View: value.Ending}})
+	s.layOut(func(name string) bool { return a.pkg.Scope().Lookup(name) != nil && a.Inside() })
+	w := s.speller(a.forPeople(), nil)
+	for i, step := range s.steps {
+		switch {
+		case i == len(s.steps)-1 && step.Times == 0:
+			lines = append(lines, w.expr(i))
+		case !s.inlined[i]:
+			lines = append(lines, w.statement(i, w.usedNames(i)))
 		}
 	}
-	return f.Name() + "(" + strings.Join(list, ", ") + ")"
+	return lines
 }
 
-// Describe says in a few words what a call with args came to.
-func (f *Func) Describe(args []Value, o Outcome) string {
-	switch o.End {
+// Describe says in a few words what the last step of a sequence came to.
+func (a *API) Describe(steps Sequence, outcome Outcome) string {
+	last := len(steps) - 1
+	switch outcome = outcome.Through(last); outcome.End {
 	case value.Panicked, value.Crashed:
-		return fmt.Sprintf("panic(%q)", o.Panic)
+		return fmt.Sprintf("panic(%q)", outcome.Panic)
 	case value.Endless:
 		return "no result: it does not return"
-	case value.Huge:
-		return "a huge result"
+	case value.Blocked:
+		return "no result: it blocks for ever"
 	case value.Died:
 		return "no result: it crashes the process"
 	}
+	o, views := a.ops[steps[last].Op], outcome.Steps[last]
+	if len(views) == 0 {
+		return "no value"
+	}
 	var results []string
-	for _, got := range f.results {
-		results = append(results, f.describeResult(got, o.Values))
+	for i := range o.results {
+		results = append(results, a.describeView(o, i, views[i]))
 	}
 	text := strings.Join(results, ", ")
 	if len(results) > 1 {
@@ -50,42 +54,39 @@ func (f *Func) Describe(args []Value, o Outcome) string {
 	} else if len(results) == 0 {
 		text = "no value"
 	}
-	for i, v := range f.views {
-		if v.kind == afterView && value.Compare(o.Values[i], args[v.param]) != 0 {
-			text += fmt.Sprintf(", with %s changed to %s", v.of, f.printer(f.shortName).literal(v.typ, o.Values[i]))
+	for i, param := range o.after {
+		before, after := steps[last].Args[param], views[len(o.results)+i]
+		if !after.Unknown && value.Compare(before, after) != 0 {
+			verb := map[bool]string{false: "changed to", true: "then"}[before.HasRef()]
+			text += fmt.Sprintf(", with %s %s %s", o.params[param].name, verb, a.forPeople().literal(o.params[param].typ, after))
 		}
 	}
 	return text
 }
 
-func (f *Func) describeResult(got string, values []Value) string {
-	var parts []string
-	for i, v := range f.views {
-		if v.of != got || v.kind == afterView {
-			continue
-		}
-		switch text := f.printer(f.shortName).literal(v.typ, values[i]); {
-		case v.kind == errorView && len(values[i].Bytes) == 0, v.kind == nilView && values[i].Bits != 0:
-			return "nil"
-		case v.kind == errorView:
-			return "error(" + text + ")"
-		case v.kind == printView:
-			return string(values[i].Bytes)
-		case v.kind == nilView:
-		case v.part == "":
-			return text
-		default:
-			parts = append(parts, v.part[1:]+": "+text)
-		}
-	}
-	if len(parts) == 0 {
+func (a *API) describeView(o *op, i int, v Value) string {
+	switch view := o.views[i]; {
+	case view == search.ErrorView && (v.Unknown || len(v.Bytes) > 0):
+		return "error(" + strconv.Quote(string(v.Bytes)) + ")"
+	case view == search.ErrorView, view == search.NilView && v.Bits != 0:
+		return "nil"
+	case v.Unknown && len(v.Bytes) == 0, view == search.NilView:
 		return "{...}"
+	case view == search.LengthView:
+		return fmt.Sprintf("{length %d}", v.Bits)
+	case view == search.PrintView:
+		return strings.Replace(string(v.Bytes), "<nil>", "nil", 1)
 	}
-	return "{" + strings.Join(parts, ", ") + "}"
+	return a.forPeople().argument(o.results[i], v)
 }
 
-// differInResults reports whether two outcomes differ in the results, as against only in what became of the arguments.
-func (f *Func) differInResults(a, b Outcome) bool {
-	n := slices.IndexFunc(f.views, func(v view) bool { return v.kind == afterView })
-	return n < 0 || a.End != value.Returned || b.End != value.Returned || value.CompareAll(a.Values[:n], b.Values[:n]) != 0
+// InWordsOnly reports whether two outcomes of a sequence first differ in the message of an error that both have.
+func (a *API) InWordsOnly(steps Sequence, original, other Outcome) bool {
+	mark, differ := value.Differ(original, other)
+	if !differ || mark.View == value.Ending {
+		return false
+	}
+	o, ours, theirs := a.ops[steps[mark.Step].Op], original.Steps[mark.Step], other.Steps[mark.Step]
+	fails := func(views []Value) bool { return len(views[mark.View].Bytes) > 0 }
+	return mark.View < len(o.views) && o.views[mark.View] == search.ErrorView && !slices.ContainsFunc([][]Value{ours, theirs}, func(views []Value) bool { return !fails(views) })
 }

@@ -10,6 +10,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"go/types"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -32,8 +33,9 @@ const header = `// Test cases recorded by nprog-gen (format %d).
 // ErrNotOurs says that a file was not started by [File.Add], and must be left alone.
 var ErrNotOurs = errors.New("the file was not written by nprog-gen")
 
-// A File is an external test file for one package.
+// A File is a test file for one package: an external one, unless [API.Inside] says otherwise.
 type File struct {
+	API    *API
 	Name   string // for errors
 	Source []byte // nil for a new file
 	// Constraint is the //go:build expression of a new file, if any.
@@ -46,34 +48,32 @@ type File struct {
 // A case whose arguments are there already is left out, and its name is empty.
 // Rows join a table only if its columns and its loop are still as written.
 func (f File) Add(cases []Case) (content []byte, tests []string, err error) {
-	pkg := cases[0].Func.fn.Pkg()
+	pkg := f.API.pkg
 	src, restore := source.Plain(f.Source)
 	if f.Source == nil {
 		src = fmt.Appendf(nil, header, formatVersion)
 		if f.Constraint != "" {
 			src = fmt.Appendf(src, "//go:build %s\n\n", f.Constraint)
 		}
-		src = fmt.Appendf(src, "package %s_test\n", pkg.Name())
+		src = fmt.Appendf(src, "package %s\n", f.API.testPackage())
 	}
 	m, err := f.parse(src, pkg)
 	if err != nil {
 		return nil, nil, err
 	}
 
-	var tables []table
-	for _, c := range cases {
-		if t := c.table(); !slices.Contains(tables, t) {
-			tables = append(tables, t)
-		}
-	}
-	slices.SortStableFunc(tables, func(a, b table) int { return cmp.Compare(a.fn.Pos(), b.fn.Pos()) })
 	tests = make([]string, len(cases))
-	for _, t := range tables {
-		m.addTable(t, cases, tests)
+	for _, t := range f.API.tablesOf(cases) {
+		if t.hasRows() {
+			m.addTable(t, tests)
+		} else {
+			m.addScript(t, tests)
+		}
 	}
 	if len(m.edits) == 0 {
 		return f.Source, tests, nil
 	}
+	m.insert(m.tree.FileEnd, m.helpers.added.String())
 	m.addImports(pkg)
 	content, err = format.Source(source.Splice(src, m.edits...))
 	if err != nil {
@@ -84,13 +84,12 @@ func (f File) Add(cases []Case) (content []byte, tests []string, err error) {
 
 // A merge gathers the additions to a file.
 type merge struct {
-	src     []byte
-	tree    *ast.File
-	tok     *token.File
-	names   map[string]bool // declared in the file
-	taken   func(string) bool
-	imports *imports
-	edits   []source.Edit
+	src   []byte
+	tree  *ast.File
+	tok   *token.File
+	names map[string]bool // declared in the file
+	*scope
+	edits []source.Edit
 }
 
 func (f File) parse(src []byte, pkg *types.Package) (*merge, error) {
@@ -104,14 +103,13 @@ func (f File) parse(src []byte, pkg *types.Package) (*merge, error) {
 		return nil, err
 	}
 	m := &merge{src: src, tree: tree, tok: fset.File(tree.FileStart), names: source.Declared(tree)}
-	if match[0] > m.tok.Offset(tree.Package) || tree.Name.Name != pkg.Name()+"_test" {
+	if match[0] > m.tok.Offset(tree.Package) || tree.Name.Name != f.API.testPackage() {
 		return nil, ErrNotOurs
 	}
 	if v, _ := strconv.Atoi(string(src[match[2]:match[3]])); v > formatVersion {
 		return nil, fmt.Errorf("%s:1: format %d is from a later nprog-gen; upgrade this one", f.Name, v)
 	}
-	m.taken = func(name string) bool { return m.names[name] || f.Taken != nil && f.Taken(name) }
-	m.imports = newImports(m.taken)
+	m.scope = f.API.newScope(func(name string) bool { return m.names[name] || f.Taken != nil && f.Taken(name) }, m.has)
 	for _, spec := range tree.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		switch {
@@ -128,35 +126,59 @@ func (f File) parse(src []byte, pkg *types.Package) (*merge, error) {
 	return m, nil
 }
 
-// addTable adds those of the cases that belong in t, and notes the name of its test.
-func (m *merge) addTable(t table, cases []Case, tests []string) {
-	// Printing notes imports, so what is only compared is printed with a copy of them.
-	trial := t.printer(m.imports.clone().qualify)
-	name, rows := m.find(t.rowType(trial), t.loop(trial))
-	if rows == nil {
-		name = t.name()
-		for n := 2; m.taken(name); n++ {
-			name = fmt.Sprint(t.name(), n)
-		}
+// has reports whether the file holds some code, however it is laid out.
+func (m *merge) has(code string) bool {
+	join := func(code string) string { return "\x00" + strings.Join(tokens(code), "\x00") + "\x00" }
+	return strings.Contains(join(string(m.src)), join(code))
+}
+
+func (m *merge) newName(t *table) string {
+	name := t.name()
+	for n := 2; m.taken(name); n++ {
+		name = fmt.Sprint(t.name(), n)
 	}
-	p := t.printer(m.imports.qualify)
-	var added strings.Builder
-	for i, c := range cases {
-		if c.table() != t {
-			continue
-		}
-		if args, _ := t.row(trial, c); m.hasRow(rows, args) {
-			continue
-		}
-		args, want := t.row(p, c)
+	return name
+}
+
+// isReserved reports whether a local variable of that name would hide something that the test may need.
+func (m *merge) isReserved(name string) bool {
+	return m.api.Inside() && m.api.pkg.Scope().Lookup(name) != nil || slices.Contains(slices.Collect(maps.Values(m.imports.names)), name)
+}
+
+// addScript adds a test without a table, unless the file has it, and notes its name.
+func (m *merge) addScript(t *table, tests []string) {
+	if len(m.tree.Decls) > 0 && m.has("{"+t.body(m.trial(), m.isReserved)+"}") {
+		return
+	}
+	name, p := m.newName(t), m.printer()
+	m.names[name] = true
+	m.insert(m.tree.FileEnd, fmt.Sprintf("\n\nfunc %s(t *%s) {\n%s\n}\n", name, p.std("testing", "T"), t.body(p, m.isReserved)))
+	for _, i := range t.cases {
 		tests[i] = name
+	}
+}
+
+// addTable adds the rows of t that the file lacks, and notes the name of their test.
+func (m *merge) addTable(t *table, tests []string) {
+	trial, p := m.trial(), m.printer()
+	name, rows := m.find(t.rowType(trial), t.body(trial, m.isReserved))
+	if rows == nil {
+		name = m.newName(t)
+	}
+	var added strings.Builder
+	for i, row := range t.rows {
+		if args, _ := t.row(trial, row); m.hasRow(rows, args) {
+			continue
+		}
+		args, want := t.row(p, row)
+		tests[t.cases[i]] = name
 		added.WriteString("{" + strings.Join(append(args, want...), ", ") + "},\n")
 	}
 	switch {
 	case added.Len() == 0:
 	case rows == nil:
 		m.names[name] = true
-		m.insert(m.tree.FileEnd, fmt.Sprintf("\n\nfunc %s(t *%s) {\ntests := %s{\n%s}\n%s\n}\n", name, p.std("testing", "T"), t.rowType(p), &added, t.loop(p)))
+		m.insert(m.tree.FileEnd, fmt.Sprintf("\n\nfunc %s(t *%s) {\ntests := %s{\n%s}\n%s\n}\n", name, p.std("testing", "T"), t.rowType(p), &added, t.body(p, m.isReserved)))
 	case source.Alone(m.src, m.tok.Offset(rows.Rbrace), m.tok.Offset(rows.End())):
 		m.insert(rows.Rbrace, added.String())
 	case len(rows.Elts) > 0 && !strings.Contains(m.text(rows.Elts[len(rows.Elts)-1].End(), rows.Rbrace), ","):

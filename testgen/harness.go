@@ -4,75 +4,89 @@ import (
 	"fmt"
 	"go/format"
 	"go/types"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 )
 
-// HarnessTest is the name of the test that [Harness] declares.
+// HarnessTest is the name of the test that [API.Harness] declares.
 const HarnessTest = "TestNprogSearch"
 
-// Harness returns an external test file that hands functions of one package to the run-time
-// support at the import path search. Taken says which names the package's other tests declare.
-func Harness(search string, funcs []*Func, taken func(name string) bool) ([]byte, error) {
-	im, pkg := newImports(taken), funcs[0].fn.Pkg()
-	p := funcs[0].printer(im.qualify)
+// Harness returns test files that hand the operations to the run-time support at the import
+// path search. The second, if there is one, belongs to the package itself. Taken says which
+// names the package's other tests declare.
+func (a *API) Harness(search string, taken func(name string) bool) (files [][]byte, err error) {
+	s := a.newScope(taken, func(string) bool { return false })
+	p, hidden := s.printer(), map[string]bool{}
+	if !a.Inside() {
+		unexported := regexp.MustCompile(`(^|[^\pL\pN_.])` + s.imports.clone().qualify(a.pkg) + `\.([\pL_][\pL\pN_]*)`)
+		p.rename = func(typ string) string {
+			return unexported.ReplaceAllStringFunc(typ, func(match string) string {
+				before, name, _ := strings.Cut(match, ".")
+				if obj := a.pkg.Scope().Lookup(name); obj == nil || obj.Exported() {
+					return match
+				}
+				hidden[name] = true
+				return before + ".Nprog_" + name
+			})
+		}
+	}
 	support := types.NewPackage(search, "nprogsearch")
 
 	var body strings.Builder
-	fmt.Fprintf(&body, "var nprogSearch = %s(\n", p.member(support, "Prepare"))
-	for _, f := range funcs {
-		fmt.Fprintf(&body, "%s{Name: %q, Observe: %s},\n", p.member(support, "Func"), f.Name(), f.observer(p))
+	fmt.Fprintf(&body, "var nprogSearch = %s(%s{\nOps: []%s{\n", p.member(support, "Prepare"), p.member(support, "API"), p.member(support, "Op"))
+	for _, o := range a.ops {
+		fmt.Fprintf(&body, "{Name: %q, Views: %q, After: %#v, Sizes: %#v, Traits: %d, Do: %s},\n", o.Name, o.views, o.after, o.sizes, o.traits, o.closure(p))
 	}
-	fmt.Fprintf(&body, ")\n\nfunc %s(t *%s) {\nif err := nprogSearch(); err != nil {\nt.Fatal(err)\n}\n}\n", HarnessTest, p.std("testing", "T"))
-	return format.Source(fmt.Appendf(nil, "package %s_test\n\n%s\n%s", pkg.Name(), im.decl(pkg.Path()), &body))
+	body.WriteString("},\nObjects: []interface{}{\n")
+	for _, t := range a.objects {
+		fmt.Fprintf(&body, "(*%s)(nil),\n", p.typ(t))
+	}
+	body.WriteString("},\nConstants: []interface{}{\n")
+	for _, c := range a.constants {
+		fmt.Fprintf(&body, "%s,\n", p.member(c.Pkg(), c.Name()))
+	}
+	fmt.Fprintf(&body, "},\n})\n\nfunc %s(t *%s) {\nif err := nprogSearch(); err != nil {\nt.Fatal(err)\n}\n}\n", HarnessTest, p.std("testing", "T"))
+
+	// The constraint lifts the language version of an old module, whose dependencies may have generic types.
+	harness, err := format.Source(fmt.Appendf(nil, "//go:build go1.21\n\npackage %s\n\n%s\n%s%s", a.testPackage(), s.imports.decl(a.pkg.Path()), &body, &s.helpers.added))
+	if err != nil || len(hidden) == 0 {
+		return [][]byte{harness}, err
+	}
+	aliases := fmt.Appendf(nil, "package %s\n", a.pkg.Name())
+	for _, name := range slices.Sorted(maps.Keys(hidden)) {
+		aliases = fmt.Appendf(aliases, "\ntype Nprog_%s = %[1]s\n", name)
+	}
+	return [][]byte{harness, aliases}, nil
 }
 
-// observer spells a function literal that makes the call and returns its views.
-func (f *Func) observer(p printer) string {
-	var params, args, results []string
-	for i, c := range f.params {
+func (a *API) testPackage() string {
+	if a.Inside() {
+		return a.pkg.Name()
+	}
+	return a.pkg.Name() + "_test"
+}
+
+// closure spells a function literal that takes the step. A result whose type cannot be spelled is dropped.
+func (o *op) closure(p printer) string {
+	var params, args, results, targets []string
+	for i, c := range o.params {
 		args = append(args, fmt.Sprint("a", i))
 		params = append(params, args[i]+" "+p.typ(c.typ))
 	}
-	body := f.invoke(p, args) + "\n"
-	for i, v := range f.views {
-		results = append(results, fmt.Sprint("v", i, " ", p.typ(v.typ)))
-		assign := fmt.Sprint("v", i, " = ", v.expr(p, args))
-		if v.guarded || v.kind == errorView {
-			assign = "if " + v.of + " != nil {\n" + assign + "\n}"
+	if o.variadic {
+		args[len(args)-1] += "..."
+	}
+	for i, c := range o.results {
+		if c.typ == nil {
+			results, targets = append(results, "_ struct{}"), append(targets, "_")
+		} else {
+			results, targets = append(results, fmt.Sprint("r", i, " ", p.typ(c.typ))), append(targets, fmt.Sprint("r", i))
 		}
-		body += assign + "\n"
 	}
-	return fmt.Sprintf("func(%s) (%s) {\n%sreturn\n}", strings.Join(params, ", "), strings.Join(results, ", "), body)
-}
-
-// call spells a call with the given expressions as arguments.
-func (f *Func) call(p printer, args []string) string {
-	list := strings.Join(args, ", ")
-	if f.fn.Signature().Variadic() {
-		list += "..."
+	if len(results) == 0 {
+		return fmt.Sprintf("func(%s) { %s }", strings.Join(params, ", "), o.spell(p, args))
 	}
-	return p.member(f.fn.Pkg(), f.Name()) + "(" + list + ")"
-}
-
-// invoke is call as a statement that declares the variables of the results.
-func (f *Func) invoke(p printer, args []string) string {
-	names := strings.Join(f.results, ", ")
-	if strings.Trim(names, "_, ") == "" {
-		return f.call(p, args)
-	}
-	return names + " := " + f.call(p, args)
-}
-
-func (v view) expr(p printer, args []string) string {
-	switch v.kind {
-	case errorView:
-		return v.of + ".Error()"
-	case nilView:
-		return "(" + v.of + " == nil)"
-	case printView:
-		return p.std("fmt", `Sprintf("%#v", `+v.of+")")
-	case afterView:
-		return args[v.param]
-	}
-	return v.of + v.part
+	return fmt.Sprintf("func(%s) (%s) { %s = %s; return }", strings.Join(params, ", "), strings.Join(results, ", "), strings.Join(targets, ", "), o.spell(p, args))
 }

@@ -31,7 +31,7 @@ func (im *imports) qualify(pkg *types.Package) string {
 	if base := path.Base(pkg.Path()); name == "main" && token.IsIdentifier(base) {
 		name = base
 	}
-	local := regexp.MustCompile(`^(t|tt|tests|v|main|init|(got|err)([A-Z0-9].*)?|[av][0-9]+)$`)
+	local := regexp.MustCompile(`^(t|tt|tests|[ihsv]|main|init|(got|want|err)([A-Z0-9].*)?|[apr][0-9]+)$`)
 	for local.MatchString(name) || im.taken(name) || types.Universe.Lookup(name) != nil || slices.Contains(slices.Collect(maps.Values(im.names)), name) {
 		name = "pkg" + name
 	}

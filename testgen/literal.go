@@ -3,28 +3,36 @@ package testgen
 import (
 	"go/constant"
 	"go/types"
-	"go/version"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/nprog/nprog/internal/probe/value"
 )
 
-// A printer spells values as Go source.
-type printer struct {
-	qualify types.Qualifier
-	version string // of the language
+func (p printer) typ(t types.Type) string {
+	text := types.TypeString(t, p.qualify)
+	if p.rename != nil {
+		return p.rename(text)
+	}
+	return text
 }
 
-func (f *Func) printer(qualify types.Qualifier) printer {
-	return printer{qualify, f.fn.Pkg().GoVersion()}
+func (p printer) typeList(list []types.Type) string {
+	names := make([]string, len(list))
+	for i, t := range list {
+		names[i] = p.typ(t)
+	}
+	return strings.Join(names, ", ")
 }
-
-func (p printer) typ(t types.Type) string { return types.TypeString(t, p.qualify) }
 
 // std spells a name of the standard library.
-func (p printer) std(path, name string) string { return p.member(types.NewPackage(path, path), name) }
+func (p printer) std(pkg, name string) string {
+	return p.member(types.NewPackage(pkg, path.Base(pkg)), name)
+}
 
 func (p printer) member(pkg *types.Package, name string) string {
 	if prefix := p.qualify(pkg); prefix != "" {
@@ -35,8 +43,11 @@ func (p printer) member(pkg *types.Package, name string) string {
 
 // literal spells a value for a place that has its type, so a constant needs no conversion.
 func (p printer) literal(t types.Type, v Value) string {
-	if v.Nil {
-		return "nil"
+	switch {
+	case v.Ref != 0:
+		return p.variable(v)
+	case v.Nil:
+		return p.zero(t)
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
@@ -48,9 +59,64 @@ func (p printer) literal(t types.Type, v Value) string {
 		if len(v.Bytes) == 0 {
 			return p.typ(t) + "{}"
 		}
-		return p.typ(t) + "(" + strconv.Quote(string(v.Bytes)) + ")"
+		return p.typ(t) + "(" + p.quote(v.Bytes) + ")"
 	}
 	return p.typ(t) + p.composite(t, v)
+}
+
+func (p printer) zero(t types.Type) string {
+	switch t.Underlying().(type) {
+	case *types.Struct, *types.Array:
+		return p.typ(t) + "{}"
+	case *types.Basic:
+		return p.basic(t, t.Underlying().(*types.Basic), Value{Elems: make([]Value, 2)})
+	}
+	return "nil"
+}
+
+// typed gives a literal its type, for a place that has none.
+func (p printer) typed(t types.Type, literal string) string {
+	name := p.typ(t)
+	switch {
+	case literal == "nil" && (strings.HasPrefix(name, "*") || strings.HasPrefix(name, "func") || strings.HasPrefix(name, "<-")):
+		return "(" + name + ")(nil)"
+	case literal == "nil":
+	case !is(t, types.IsConstType) || name == "int" && literal[0] != '\'' || name == "string" || name == "bool" || strings.HasPrefix(literal, name+"("):
+		return literal
+	case name == "rune" && literal[0] == '\'' || name == "float64" && strings.ContainsAny(literal, ".e") || strings.HasPrefix(literal, "tt."):
+		return literal
+	case p.isConstantOf(t, literal):
+		return literal
+	}
+	return name + "(" + literal + ")"
+}
+
+// quote spells a text, and long runs of one character as calls of Repeat.
+func (p printer) quote(text []byte) string {
+	var parts []string
+	var plain []byte
+	for _, run := range value.Runs(text) {
+		if run.Times == 1 {
+			plain = append(plain, run.Text...)
+			continue
+		}
+		if len(plain) > 0 {
+			parts, plain = append(parts, quote(string(plain))), nil
+		}
+		parts = append(parts, p.std("strings", "Repeat(")+strconv.Quote(string(run.Text))+", "+strconv.Itoa(run.Times)+")")
+	}
+	if len(plain) > 0 || len(parts) == 0 {
+		parts = append(parts, quote(string(plain)))
+	}
+	return strings.Join(parts, " + ")
+}
+
+// quote uses back quotes where they spare the reader several backslashes.
+func quote(text string) string {
+	if strings.Count(text, `"`) > 1 && strconv.CanBackquote(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "`" + text + "`"
+	}
+	return strconv.Quote(text)
 }
 
 func isBytes(t types.Type) bool {
@@ -71,10 +137,14 @@ func isReadable(text []byte) bool {
 // element is literal for a place inside a composite literal, which may leave out the type.
 func (p printer) element(t types.Type, v Value) string {
 	text := p.literal(t, v)
-	if pointer, ok := t.(*types.Pointer); ok && strings.HasPrefix(text, "&") {
-		t, text = pointer.Elem(), text[1:]
+	if v.Ref != 0 {
+		return text
 	}
-	if rest, ok := strings.CutPrefix(text, p.typ(t)+"{"); ok {
+	start := p.typ(t) + "{"
+	if pointer, ok := t.(*types.Pointer); ok {
+		start = "&" + p.typ(pointer.Elem()) + "{"
+	}
+	if rest, ok := strings.CutPrefix(text, start); ok {
 		return "{" + rest
 	}
 	return text
@@ -86,7 +156,7 @@ func (p printer) composite(t types.Type, v Value) string {
 	case *types.Struct:
 		for i, field := range v.Elems {
 			if !isZero(u.Field(i).Type(), field) {
-				list = append(list, u.Field(i).Name()+": "+p.literal(u.Field(i).Type(), field))
+				list = append(list, u.Field(i).Name()+": "+p.argument(column{u.Field(i).Name(), u.Field(i).Type()}, field))
 			}
 		}
 	case *types.Map:
@@ -113,17 +183,13 @@ func (p printer) composite(t types.Type, v Value) string {
 }
 
 func isZero(t types.Type, v Value) bool {
-	switch t.Underlying().(type) {
-	case *types.Basic, *types.Array, *types.Struct:
-		return !anyPart(t, v, func(t types.Type, part Value) bool {
-			switch t.Underlying().(type) {
-			case *types.Pointer, *types.Slice, *types.Map:
-				return !part.Nil
-			}
-			return part.Bits != 0 || len(part.Bytes) > 0
-		})
-	}
-	return v.Nil
+	return !anyPart(t, v, func(t types.Type, part Value) bool {
+		switch t.Underlying().(type) {
+		case *types.Pointer, *types.Slice, *types.Map:
+			return !part.Nil
+		}
+		return part.Bits != 0 || len(part.Bytes) > 0 || part.Ref != 0
+	})
 }
 
 // anyPart reports whether a value or any part of it satisfies holds.
@@ -149,24 +215,15 @@ func hasNaN(t types.Type, v Value) bool {
 	return anyPart(t, v, func(t types.Type, part Value) bool { return is(t, types.IsFloat) && math.IsNaN(part.Float()) })
 }
 
-func is(t types.Type, kind types.BasicInfo) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&kind != 0
-}
-
 func (p printer) pointer(elem types.Type, v Value) string {
 	text := p.literal(elem, v)
 	switch {
-	case strings.HasPrefix(text, p.typ(elem)+"{"):
+	case v.Ref == 0 && strings.HasPrefix(text, p.typ(elem)+"{"):
 		return "&" + text
 	case isZero(elem, v):
 		return "new(" + p.typ(elem) + ")"
 	}
-	_, basic := elem.Underlying().(*types.Basic)
-	if basic && !slices.Contains([]string{"int", "string", "bool"}, p.typ(elem)) {
-		text = p.typ(elem) + "(" + text + ")"
-	}
-	if version.Compare(p.version, "go1.26") >= 0 {
+	if text = p.typed(elem, text); p.atLeast("go1.26") && p.pkg.GoVersion() != "" {
 		return "new(" + text + ")"
 	}
 	return "func() *" + p.typ(elem) + " { v := " + text + "; return &v }()"
@@ -177,7 +234,11 @@ func (p printer) basic(t types.Type, u *types.Basic, v Value) string {
 	case info&types.IsBoolean != 0:
 		return strconv.FormatBool(v.Bits != 0)
 	case info&types.IsString != 0:
-		return p.named(t, constant.MakeString(string(v.Bytes)), strconv.Quote(string(v.Bytes)))
+		text := p.quote(v.Bytes)
+		if t != u && strings.Contains(text, "Repeat(") && p.canName(t) {
+			text = p.typ(t) + "(" + text + ")"
+		}
+		return p.named(t, constant.MakeString(string(v.Bytes)), text)
 	case info&types.IsFloat != 0:
 		return p.float(t, v.Float())
 	case info&types.IsComplex != 0:
@@ -190,32 +251,16 @@ func (p printer) basic(t types.Type, u *types.Basic, v Value) string {
 			return p.typ(t) + "(" + text + ")"
 		}
 		return text
-	case (u.Name() == "rune" || u.Name() == "byte" && v.Bits < 128) && t == u && v.Bits <= unicode.MaxRune && unicode.IsPrint(rune(v.Bits)):
+	case (u.Name() == "rune" || u.Name() == "byte" && v.Bits < 128) && t == u && v.Bits <= unicode.MaxRune && (unicode.IsPrint(rune(v.Bits)) || strings.ContainsRune("\t\n\r", rune(v.Bits))):
 		return strconv.QuoteRune(rune(v.Bits))
+	case u.Name() == "rune" && t == u && int64(v.Bits) < 0:
+		return p.token(int64(v.Bits))
+	case keyOf(t) == "time.Duration":
+		return p.duration(int64(v.Bits))
 	case info&types.IsUnsigned != 0:
 		return p.named(t, constant.MakeUint64(v.Bits), strconv.FormatUint(v.Bits, 10))
 	}
 	return p.named(t, constant.MakeInt64(int64(v.Bits)), strconv.FormatInt(int64(v.Bits), 10))
-}
-
-// named prefers a declared constant of the type to its value.
-func (p printer) named(t types.Type, value constant.Value, otherwise string) string {
-	named, ok := types.Unalias(t).(*types.Named)
-	if !ok {
-		return otherwise
-	}
-	var first *types.Const
-	scope := named.Obj().Pkg().Scope()
-	for _, name := range scope.Names() {
-		c, ok := scope.Lookup(name).(*types.Const)
-		if ok && c.Exported() && types.Identical(c.Type(), t) && c.Val().ExactString() == value.ExactString() && (first == nil || c.Pos() < first.Pos()) {
-			first = c
-		}
-	}
-	if first == nil {
-		return otherwise
-	}
-	return p.member(first.Pkg(), first.Name())
 }
 
 func (p printer) float(t types.Type, f float64) string {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"go/ast"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ import (
 type Effects struct {
 	Harm    string // the file system, the network, other processes, or the end of this one
 	Ambient string // the clock, chance, the environment or the platform
+	Writes  string // a package-level variable that it assigns to
 }
 
 // An Analysis remembers the packages that it has read.
@@ -26,8 +28,9 @@ type Analysis struct {
 	isStandard func(path string) bool
 	load       func(context.Context, []string) ([]*packages.Package, error)
 
-	read  map[string]bool
-	nodes map[symbol]*node
+	read    map[string]bool
+	nodes   map[symbol]*node
+	classes map[symbol]class
 }
 
 // New returns an analysis that loads dependencies when it needs them.
@@ -39,7 +42,7 @@ func New(isStandard func(path string) bool, load func(context.Context, []string)
 		}
 		return known[path]
 	}
-	return &Analysis{isStandard: cached, load: load, read: map[string]bool{}, nodes: map[symbol]*node{}}
+	return &Analysis{isStandard: cached, load: load, read: map[string]bool{}, nodes: map[symbol]*node{}, classes: map[symbol]class{}}
 }
 
 // A symbol names a package-level object, or a method as T.M. Two loads of a package agree on it.
@@ -52,32 +55,62 @@ type node struct {
 	refs     []symbol
 	dynamic  []string // the methods that it calls through interfaces
 	methods  []string // of a type
+	writes   symbol   // a package-level variable that it assigns to, other than once
 	opaque   string   // why there is no telling what it does
 	assigned bool     // a variable that can hold code, and is changed after its declaration
 	unset    bool     // a function variable without an initializer
 }
 
-// OfFunc returns the effects of calling a function of pkg, and of printing its results.
-func (a *Analysis) OfFunc(ctx context.Context, pkg *packages.Package, fn *types.Func) (Effects, error) {
-	return a.of(ctx, pkg, &node{refs: []symbol{symbolOf(fn)}})
+// A Caller uses several functions of one package together. What one of them returns may be handed to
+// another, so a method that any of them calls through an interface counts as called by all.
+type Caller struct {
+	*Analysis
+	pkg    *packages.Package
+	called map[string]bool
 }
 
-// OfCode returns the effects of a part of a function of pkg.
-func (a *Analysis) OfCode(ctx context.Context, pkg *packages.Package, code ast.Node) (Effects, error) {
-	return a.of(ctx, pkg, a.reader(pkg).scan(&node{}, code))
-}
-
-func (a *Analysis) of(ctx context.Context, pkg *packages.Package, root *node) (Effects, error) {
+// Caller returns one that has used nothing so far.
+func (a *Analysis) Caller(pkg *packages.Package) *Caller {
 	a.Add(pkg)
-	for {
-		w := &walk{Analysis: a, subject: pkg, from: map[symbol]symbol{}, called: map[string]bool{}}
+	return &Caller{a, pkg, map[string]bool{}}
+}
+
+// Methods returns the number of methods that count as called. If it has grown, earlier answers may be out of date.
+func (c *Caller) Methods() int { return len(c.called) }
+
+// Use returns the effects of calling a function or a method, or of handing on a variable or a value of a type.
+// Unless they are harmful, that is taken to be done from now on.
+func (c *Caller) Use(ctx context.Context, obj types.Object) (Effects, error) {
+	root := &node{}
+	if fn, ok := obj.(*types.Func); ok {
+		c.reader(c.pkg).call(root, fn)
+	} else if _, isType := obj.(*types.TypeName); !isType {
+		root.refs = []symbol{symbolOf(obj)}
+	}
+	c.reader(c.pkg).mention(root, obj.Type(), map[types.Type]bool{})
+	w, err := c.walk(ctx, root)
+	if err == nil && w.Harm == "" {
+		c.called = w.called
+	}
+	return w.Effects, err
+}
+
+// OfCode returns the effects of a part of a function.
+func (c *Caller) OfCode(ctx context.Context, code ast.Node) (Effects, error) {
+	w, err := c.walk(ctx, c.reader(c.pkg).scan(&node{}, code))
+	return w.Effects, err
+}
+
+func (c *Caller) walk(ctx context.Context, root *node) (*walk, error) {
+	for a := c.Analysis; ; {
+		w := &walk{Analysis: a, subject: c.pkg, from: map[symbol]symbol{}, called: maps.Clone(c.called)}
 		w.run(root)
 		if w.Harm != "" || len(w.missing) == 0 {
-			return w.Effects, nil
+			return w, ctx.Err()
 		}
 		loaded, err := a.load(ctx, w.missing)
 		if err != nil {
-			return Effects{}, err
+			return w, err
 		}
 		for _, dep := range loaded {
 			if !dep.IllTyped {
@@ -137,6 +170,9 @@ func (w *walk) expand(s symbol, n *node) {
 	for _, ref := range n.refs {
 		w.visit(ref, s)
 	}
+	if n.writes != (symbol{}) && w.Writes == "" && s.name != initName {
+		w.Writes = n.writes.String()
+	}
 	if n.assigned {
 		// Init functions are where code is put into registries, their own package's or another's.
 		w.visit(symbol{s.pkg, initName}, s)
@@ -170,7 +206,12 @@ func (w *walk) dispatch(t symbol) {
 }
 
 func (w *walk) judge(s symbol) {
-	switch classify(s) {
+	c, known := w.classes[s]
+	if !known {
+		c = classify(s)
+		w.classes[s] = c
+	}
+	switch c {
 	case harmful:
 		w.Harm = w.way(s)
 	case ambient:

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -57,12 +58,68 @@ func (a *Analysis) Add(pkg *packages.Package) {
 
 func (r reader) addFunc(decl *ast.FuncDecl) {
 	n := r.scan(r.node(symbolOf(r.info.Defs[decl.Name])), decl)
+	n.writes = r.firstWrite(decl)
 	switch {
 	case strings.HasPrefix(decl.Name.Name, "_Cfunc_") || strings.HasPrefix(decl.Name.Name, "_C2func_"):
 		n.opaque = "which is written in C"
 	case decl.Body == nil:
 		n.opaque = "which has no Go source"
 	}
+}
+
+// firstWrite finds a package-level variable that a function changes, outside the function that it gives to a sync.Once.
+func (r reader) firstWrite(decl *ast.FuncDecl) (written symbol) {
+	ast.Inspect(decl, func(n ast.Node) bool {
+		var targets []ast.Expr
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			targets = n.Lhs
+		case *ast.IncDecStmt:
+			targets = []ast.Expr{n.X}
+		case *ast.CallExpr:
+			switch fun := n.Fun.(type) {
+			case *ast.Ident:
+				if fun.Name == "delete" || fun.Name == "clear" {
+					targets = n.Args[:min(1, len(n.Args))]
+				}
+			case *ast.SelectorExpr:
+				if name := fun.Sel.Name; name == "Do" {
+					return false
+				} else if strings.HasPrefix(name, "Store") || strings.HasPrefix(name, "Set") || strings.HasPrefix(name, "Register") || name == "Swap" || name == "Add" {
+					targets = append([]ast.Expr{fun.X}, n.Args[:min(1, len(n.Args))]...)
+					if _, address := targets[len(targets)-1].(*ast.UnaryExpr); !address {
+						targets = targets[:1]
+					}
+				}
+			}
+		}
+		for _, e := range targets {
+			if v := r.rootOf(e); v != nil && written == (symbol{}) {
+				written = symbolOf(v)
+			}
+		}
+		return true
+	})
+	return written
+}
+
+// rootOf returns the package-level variable that e is, or is a part of.
+func (r reader) rootOf(e ast.Expr) *types.Var {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		if v, ok := r.info.Uses[e].(*types.Var); ok && v.Kind() == types.PackageVar {
+			return v
+		}
+	case *ast.SelectorExpr:
+		return cmp.Or(r.rootOf(e.Sel), r.rootOf(e.X))
+	case *ast.IndexExpr:
+		return r.rootOf(e.X)
+	case *ast.StarExpr:
+		return r.rootOf(e.X)
+	case *ast.UnaryExpr:
+		return r.rootOf(e.X)
+	}
+	return nil
 }
 
 func (r reader) addSpec(spec ast.Spec) {
@@ -155,6 +212,8 @@ func parts(t types.Type) (list []types.Type) {
 		return []types.Type{t.Key(), t.Elem()}
 	case interface{ Elem() types.Type }:
 		return []types.Type{t.Elem()}
+	case *types.Signature:
+		return []types.Type{t.Params(), t.Results()}
 	case *types.Struct:
 		for field := range t.Fields() {
 			list = append(list, field.Type())

@@ -54,7 +54,9 @@ func ruleFor(pkg string) rule {
 	case "net":
 		return rule{pure: "Parse* IP.* IPv[46]* IPMask.* IPNet.* CIDRMask SplitHostPort JoinHostPort HardwareAddr.* *Addr.String *Addr.Network"}
 	case "net/http":
-		return rule{pure: "StatusText CanonicalHeaderKey DetectContentType Parse* Header.* Cookie.* NewRequest*"}
+		return rule{pure: `StatusText CanonicalHeaderKey DetectContentType Parse* Header.* Cookie.* NewRequest* NoBody NotFound* Redirect* SetCookie
+			HandlerFunc.* NewServeMux ServeMux.* StripPrefix MaxBytesReader NewResponseController ResponseController.* Request.*Context Request.Clone
+			Request.*Cookie* Request.*BasicAuth Request.UserAgent Request.Referer Request.ProtoAtLeast Request.*PathValue Request.ParseForm Request.*FormValue`}
 	case "net/textproto":
 		return rule{harmful: "Dial", otherwise: pure}
 	case "io/ioutil":

@@ -1,6 +1,8 @@
 // Package finding holds the results of a run as plain data. Their JSON is the output of -json.
 package finding
 
+import "strings"
+
 // Version is the version of the JSON format.
 const Version = 1
 
@@ -54,7 +56,8 @@ type Mutant struct {
 	Reason      string   `json:"reason"`
 	Patch       string   `json:"patch"`
 	Witness     *Witness `json:"witness,omitempty"`
-	// Search says why an unnoticed mutant has no witness.
+	// Miss says why an unnoticed mutant has no witness, and Search says so in words.
+	Miss   Miss   `json:"miss,omitempty"`
 	Search string `json:"search,omitempty"`
 	// Diff is the edit alone, for people: lines that start with a space, - or +.
 	Diff []string `json:"-"`
@@ -62,17 +65,41 @@ type Mutant struct {
 	Donor *Place `json:"donor,omitempty"`
 }
 
-// A Witness is a call on which a mutant and the original differ.
+// A Miss says how far the search got with a mutant for which it has no witness.
+type Miss string
+
+// The misses.
+const (
+	Unreached   Miss = "unreached" // no input reached it
+	Inert       Miss = "inert"     // it never changed state
+	Masked      Miss = "masked"    // it changed state, but no outcome
+	Costly      Miss = "cost"      // it changed only the number of steps
+	Unsteady    Miss = "unsteady"  // a difference did not repeat, or the original differs from itself
+	NotSearched Miss = "unsearched"
+)
+
+// Calls are a sequence of calls as Go source.
+type Calls struct {
+	Call  string   `json:"call"`  // all of it on one line
+	Steps []string `json:"steps"` // its statements, of which the last is the expression that is observed
+}
+
+// NewCalls returns the Calls of some statements.
+func NewCalls(steps []string) Calls { return Calls{strings.Join(steps, "; "), steps} }
+
+// A Witness is a sequence of calls on which a mutant and the original differ.
 type Witness struct {
-	Call     string `json:"call"`
+	Calls
 	Original string `json:"original"`
 	Mutant   string `json:"mutant"`
 	Writable bool   `json:"writable"`
 	// Why says why it is not writable.
 	Why string `json:"why,omitempty"`
+	// Unexported says that it uses unexported names, so that the program may never get into this state.
+	Unexported bool `json:"unexported,omitempty"`
 }
 
-// A Finding is one call that no test pins down, with the mutants that it exposes.
+// A Finding is one sequence of calls that no test pins down, with the mutants that it exposes.
 type Finding struct {
 	// ID is that of the first of Mutants, which is the one shown.
 	ID      string   `json:"id"`
@@ -82,13 +109,14 @@ type Finding struct {
 	Written bool `json:"written"`
 }
 
-// A Crash is a call on which the original meets a run-time error.
+// A Crash is a sequence of calls on which the original meets a run-time error, or does not return.
 type Crash struct {
 	Function string `json:"function"`
-	Call     string `json:"call"`
-	Panic    string `json:"panic"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
+	Calls
+	Panic   string `json:"panic"`
+	Endless bool   `json:"endless,omitempty"`
+	File    string `json:"file"`
+	Line    int    `json:"line"`
 }
 
 // An Unsearched is a function that was left out of the search, and why.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/ast"
 	"maps"
 	"os"
 	"path/filepath"
@@ -112,6 +113,9 @@ func (p *Project) weave(plan Plan, omitted weave.Omissions, b *Build) (map[strin
 		files := make([]weave.File, len(names))
 		for i, name := range names {
 			files[i] = weave.File{Name: name, Source: plan.Tests[name], Mutants: byFile[name], Omit: omitted[name]}
+			if pkg.Loaded != nil {
+				files[i].Syntax, files[i].Types = pkg.syntaxOf(name), pkg.Loaded.TypesInfo
+			}
 			if files[i].Source == nil {
 				if files[i].Source, err = p.Source(name); err != nil {
 					return nil, err
@@ -131,6 +135,15 @@ func (p *Project) weave(plan Plan, omitted weave.Omissions, b *Build) (map[strin
 		}
 	}
 	return overlay, nil
+}
+
+func (pkg *Package) syntaxOf(name string) *ast.File {
+	for _, file := range pkg.Loaded.Syntax {
+		if pkg.Loaded.Fset.File(file.FileStart).Name() == name {
+			return file
+		}
+	}
+	return nil
 }
 
 func (pkg *Package) testFilesWith(added map[string][]byte) []string {

@@ -21,9 +21,7 @@ func Text(r *finding.Report, style Style) string {
 		byID[m.ID] = m
 	}
 	for _, c := range r.Crashes {
-		p.line("%s %s", p.bold(fmt.Sprintf("%s:%d:", clean(c.File), c.Line)), p.bold(c.Function+" crashes"))
-		p.line("    %s panics: %s", clean(c.Call), clean(c.Panic))
-		p.line("    If callers may pass that, this is a bug.\n")
+		p.crash(c)
 	}
 	for i, f := range r.Findings {
 		if i == shownFindings && !p.Verbose {
@@ -70,6 +68,25 @@ func Mutant(m *finding.Mutant, style Style) string {
 	return p.String()
 }
 
+func (p *page) crash(c finding.Crash) {
+	what, how := " crashes", "panics: "+clean(c.Panic)
+	if c.Endless {
+		what, how = " does not return", "was still running after 200 million steps, or ran out of memory on the way"
+	}
+	p.line("%s %s", p.bold(fmt.Sprintf("%s:%d:", clean(c.File), c.Line)), p.bold(c.Function+what))
+	p.line("    %s %s", p.leadUp(c.Calls), how)
+	p.line("    If callers may do that, this is a bug.\n")
+}
+
+// leadUp shows all the steps but the last, which it returns.
+func (p *page) leadUp(calls finding.Calls) string {
+	last := len(calls.Steps) - 1
+	for _, step := range calls.Steps[:last] {
+		p.line("    %s", clean(step))
+	}
+	return clean(calls.Steps[last])
+}
+
 func (p *page) finding(f *finding.Finding, byID map[string]*finding.Mutant) {
 	m := byID[f.ID]
 	what := "this is changed in"
@@ -95,11 +112,14 @@ func (p *page) finding(f *finding.Finding, byID map[string]*finding.Mutant) {
 }
 
 func (p *page) witness(w *finding.Witness, also string, written bool) {
-	call, original, mutant := clean(w.Call), clean(w.Original), clean(w.Mutant)
+	call, original, mutant := p.leadUp(w.Calls), clean(w.Original), clean(w.Mutant)
 	if len(call)+len(original)+len(mutant) < 80 {
 		p.line("    %s = %s; the mutant gives %s%s", call, original, mutant, also)
 	} else {
 		p.line("    %s%s\n        the original gives %s\n        the mutant gives   %s", call, also, original, mutant)
+	}
+	if w.Unexported {
+		p.line("    This calls unexported code, so the program may never get there.")
 	}
 	if len(original) > 24 {
 		original = "the original"
@@ -152,6 +172,21 @@ func (p *page) brief(m *finding.Mutant) string {
 	return fmt.Sprintf("%s %s: %s  %s", place(m.Place), m.Function, edit, p.faint("["+m.ID+"]"))
 }
 
+// miss says how far the search got: in a word or two, unless the page is verbose.
+func (p *page) miss(m *finding.Mutant) string {
+	words := map[finding.Miss]string{
+		finding.Unreached: "never reached", finding.Inert: "never changed state", finding.Masked: "changed state, not the outcome",
+		finding.Costly: "changes only cost", finding.Unsteady: "results vary", finding.NotSearched: "not searched",
+	}[m.Miss]
+	if p.Verbose {
+		words = clean(m.Search)
+	}
+	if words == "" {
+		return ""
+	}
+	return "  " + words
+}
+
 func (p *page) withoutWitness(mutants []*finding.Mutant) {
 	type function struct{ file, name string }
 	var survivors, uncovered []string
@@ -163,9 +198,9 @@ func (p *page) withoutWitness(mutants []*finding.Mutant) {
 		case m.Operator == "append":
 			appends++
 		case m.Status == finding.Survived:
-			survivors = append(survivors, p.brief(m))
+			survivors = append(survivors, p.brief(m)+p.faint(p.miss(m)))
 		case p.Verbose:
-			uncovered = append(uncovered, p.brief(m))
+			uncovered = append(uncovered, p.brief(m)+p.faint(p.miss(m)))
 		default:
 			if unrun[f] = append(unrun[f], m); len(unrun[f]) == 1 {
 				functions = append(functions, f)
@@ -186,7 +221,9 @@ func (p *page) withoutWitness(mutants []*finding.Mutant) {
 func (p *page) undecided(mutants []*finding.Mutant) {
 	const many = 5
 	sharing := map[string]int{}
-	mutants = slices.DeleteFunc(slices.Clone(mutants), func(m *finding.Mutant) bool { return m.Status != finding.Unknown && m.Status != finding.Skipped })
+	mutants = slices.DeleteFunc(slices.Clone(mutants), func(m *finding.Mutant) bool {
+		return m.Status != finding.Unknown && m.Status != finding.Skipped || m.Reason == "equivalent"
+	})
 	for _, m := range mutants {
 		sharing[m.Reason]++
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/source"
 	"github.com/nprog/nprog/internal/witness"
+	"github.com/nprog/nprog/testgen"
 )
 
 // describe fills in the report, and returns the finding of each witness.
@@ -35,11 +36,11 @@ func (r *run) describe() (map[*witness.Witness]*finding.Finding, error) {
 
 	findings, weights := map[*witness.Witness]*finding.Finding{}, map[*finding.Finding]int{}
 	for _, found := range r.found {
-		for m, why := range found.Misses {
-			described[m].Search = why
+		for m, miss := range found.Misses {
+			described[m].Miss, described[m].Search = miss.Kind, miss.Text
 		}
 		for _, w := range found.Witnesses {
-			f, weight := describeWitness(w, described)
+			f, weight := describeWitness(found.API, w, described)
 			findings[w], weights[f], r.report.Findings = f, weight, append(r.report.Findings, f)
 		}
 		r.report.Crashes = append(r.report.Crashes, found.Crashes...)
@@ -125,16 +126,19 @@ func diff(src []byte, m analyzer.Mutant) (lines []string) {
 }
 
 // describeWitness gives the witness to its mutants. It returns the finding, and how telling that is.
-func describeWitness(w *witness.Witness, described map[*project.Mutant]*finding.Mutant) (f *finding.Finding, weight int) {
-	f = &finding.Finding{Call: w.Func.Call(w.Args)}
-	scores := map[*project.Mutant]int{}
+func describeWitness(api *testgen.API, w *witness.Witness, described map[*project.Mutant]*finding.Mutant) (f *finding.Finding, weight int) {
+	f = &finding.Finding{}
+	scores, ops := map[*project.Mutant]int{}, api.Ops()
 	for i, m := range w.Mutants {
-		d := described[m]
+		d, steps := described[m], w.StepsFor(i)
 		d.Witness = &finding.Witness{
-			Call: f.Call, Original: w.Func.Describe(w.Args, w.Want), Mutant: w.Func.Describe(w.Args, w.Not[i]),
+			Calls: finding.NewCalls(api.Statements(steps)), Original: api.Describe(steps, w.Want), Mutant: api.Describe(steps, w.Not[i]),
 			Writable: w.Unwritable == "", Why: w.Unwritable,
+			Unexported: api.Inside() && slices.ContainsFunc(steps, func(step testgen.Step) bool { return isUnexported(ops[step.Op].Name) }),
 		}
-		scores[m] = score(d, w.Not[i])
+		if scores[m] = score(d, w.Not[i]); api.InWordsOnly(steps, w.Want, w.Not[i]) {
+			scores[m] = min(scores[m], 2)
+		}
 		weight += scores[m]
 	}
 	for _, m := range slices.SortedStableFunc(slices.Values(w.Mutants), func(a, b *project.Mutant) int {
@@ -142,10 +146,17 @@ func describeWitness(w *witness.Witness, described map[*project.Mutant]*finding.
 	}) {
 		f.Mutants = append(f.Mutants, m.ID)
 	}
-	if f.ID = f.Mutants[0]; w.Want.End == value.Crashed {
+	f.ID = f.Mutants[0]
+	f.Call = described[w.Mutants[slices.IndexFunc(w.Mutants, func(m *project.Mutant) bool { return m.ID == f.ID })]].Witness.Call
+	if w.Want.End == value.Crashed {
 		weight = 0 // the crash itself is reported
 	}
 	return f, weight
+}
+
+// isUnexported reports whether a name of the form F or T.M has a part that is not exported.
+func isUnexported(name string) bool {
+	return name != "" && slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return !token.IsExported(part) })
 }
 
 // score says how much a reader learns from a mutant. Code that can go unnoticed says the most, and a

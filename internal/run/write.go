@@ -32,7 +32,7 @@ func (r *run) write(findings map[*witness.Witness]*finding.Finding) error {
 		chosen := slices.DeleteFunc(slices.Clone(found.Witnesses), func(w *witness.Witness) bool {
 			return w.Unwritable != "" || len(r.Only) > 0 && !named(r.Only, findings[w]) || named(r.Except, findings[w])
 		})
-		files, err := r.finder.TestFiles(found.Package, chosen)
+		files, err := r.finder.TestFiles(found, chosen)
 		if err != nil {
 			return err
 		}

@@ -2,32 +2,36 @@ package weave
 
 import (
 	"go/ast"
+	"go/parser"
 	"go/token"
+	"slices"
 	"strings"
+
+	"github.com/nprog/nprog/analyzer"
 )
 
-// countSteps makes each block and goto count a step, and each exported function report its arguments.
+// countSteps makes each block and goto count a step, and lets functions and assignments show their values.
 func (t *text) countSteps() {
 	step := func(pos token.Pos) {
-		t.insert(pos, "%s.Step(%d);", probe, uint16(t.blocks)) // past 65,536 blocks, two share a counter
-		t.blocks++
+		t.insert(pos, "%s.Step(%d);", probe, t.nextBlock())
 	}
 	ast.PreorderStack(t.tree, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncDecl:
-			if n.Body != nil && n.Recv == nil && n.Name.IsExported() {
-				t.insert(n.Body.Lbrace+1, "if %[1]s.Recording { %[1]s.OnCall(%[2]q%[3]s) };", probe, n.Name.Name, arguments(n.Type))
-			}
+			t.showArguments(n)
 		case *ast.BlockStmt:
 			switch stack[len(stack)-1].(type) {
 			case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
 			default:
 				step(n.Lbrace + 1)
+				t.showAssigned(n.List)
 			}
 		case *ast.CaseClause:
 			step(n.Colon + 1)
+			t.showAssigned(n.Body)
 		case *ast.CommClause:
 			step(n.Colon + 1)
+			t.showAssigned(n.Body)
 		case *ast.BranchStmt:
 			if n.Tok == token.GOTO {
 				step(n.Pos())
@@ -35,6 +39,99 @@ func (t *text) countSteps() {
 		}
 		return true
 	})
+	t.showAppended()
+	t.showOperands()
+}
+
+// nextBlock numbers blocks and comparisons. Past 65,536 of them, two share a number.
+func (t *text) nextBlock() uint16 {
+	t.blocks++
+	return uint16(t.blocks)
+}
+
+func (t *text) showArguments(fn *ast.FuncDecl) {
+	if fn.Body == nil || t.omits(fn.Body.Lbrace) {
+		return
+	}
+	args, name := arguments(fn.Type), fn.Name.Name
+	if args == "" {
+		return
+	}
+	t.insert(fn.Body.Lbrace+1, "%s;", saw(args[len(", "):]))
+	if fn.Recv != nil && len(fn.Recv.List) > 0 {
+		for part := range ast.Preorder(fn.Recv.List[0].Type) {
+			if id, ok := part.(*ast.Ident); ok {
+				name = id.Name + "." + name
+				break
+			}
+		}
+	}
+	if fn.Name.IsExported() || t.tree.Name.Name == "main" {
+		t.insert(fn.Body.Lbrace+1, "if %[1]s.Recording { %[1]s.OnCall(%[2]q%[3]s) };", probe, name, args)
+	}
+}
+
+func saw(values string) string {
+	return "if " + probe + ".Watching { " + probe + ".Saw(" + values + ") }"
+}
+
+func (t *text) showAssigned(list []ast.Stmt) {
+	for _, stmt := range list {
+		var values []string
+		targets := assigned(stmt)
+		for _, e := range targets {
+			// A field can be read again only if nothing else has changed.
+			if id, ok := e.(*ast.Ident); ok && id.Name != "_" || len(targets) == 1 && isField(e) {
+				values = append(values, t.code(e))
+			}
+		}
+		if len(values) > 0 && !t.omits(stmt.End()) {
+			t.inserts = append(t.inserts, insert{t.tok.Offset(stmt.End()), after, -1, "; " + saw(strings.Join(values, ", "))})
+		}
+	}
+}
+
+// showAppended shows, in the original too, the variables that the statements appended at a place assign.
+func (t *text) showAppended() {
+	names := map[int][]string{}
+	for _, m := range t.Mutants {
+		if m.Host.Kind != analyzer.GapHost || t.omits(t.tok.Pos(m.Host.End)) {
+			continue
+		}
+		lit, err := parser.ParseExpr("func() {" + m.Edit.Text + "}")
+		if err != nil {
+			continue
+		}
+		for _, stmt := range lit.(*ast.FuncLit).Body.List {
+			for _, e := range assigned(stmt) {
+				if id, ok := e.(*ast.Ident); ok && id.Name != "_" && !slices.Contains(names[m.Host.End], id.Name) {
+					names[m.Host.End] = append(names[m.Host.End], id.Name)
+				}
+			}
+		}
+	}
+	for offset, list := range names {
+		t.inserts = append(t.inserts, insert{offset, after, 1, "; " + saw(strings.Join(list, ", "))})
+	}
+}
+
+func assigned(stmt ast.Stmt) []ast.Expr {
+	switch stmt := stmt.(type) {
+	case *ast.AssignStmt:
+		return stmt.Lhs
+	case *ast.IncDecStmt:
+		return []ast.Expr{stmt.X}
+	}
+	return nil
+}
+
+// isField reports whether e has the form x.f.
+func isField(e ast.Expr) bool {
+	selector, ok := e.(*ast.SelectorExpr)
+	if ok {
+		_, ok = selector.X.(*ast.Ident)
+	}
+	return ok
 }
 
 func arguments(fn *ast.FuncType) string {

@@ -11,6 +11,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ type Meter int
 const (
 	// Loops counts the turns of each loop, and marks the start and end of each test.
 	Loops Meter = iota
-	// Steps counts each block entered, and reports the arguments of exported functions.
+	// Steps counts each block entered, and on request reports arguments, assigned values and the operands of comparisons.
 	Steps
 )
 
@@ -51,6 +52,9 @@ type File struct {
 	Mutants []*analyzer.Mutant // each must have a host
 	// Omit holds the lines that get no switch and no counter. It comes from [Omissions].
 	Omit map[int]bool
+	// Syntax and Types, if set, are of the type-checked Source. With them, Steps also reports the operands of comparisons.
+	Syntax *ast.File
+	Types  *types.Info
 }
 
 // Package weaves the files of one package. It returns the new text of those that change, and adds

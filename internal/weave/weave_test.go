@@ -29,7 +29,8 @@ import (
 
 func main() {
 	defer func() { fmt.Print(recover() != nil) }()
-	switches.Fuel = 10_000
+	switches.Fuel, switches.Watching, switches.Comparing = 10_000, true, true
+	switches.OnInts, switches.OnTexts = func(uint16, int64, int64) {}, func(uint16, string, string) {}
 	fmt.Print(map[string]func() []any{%s}[os.Args[1]]())
 }
 `
@@ -39,7 +40,8 @@ func TestSwitchDoesWhatPatchDoes(t *testing.T) {
 	dir := fixture.Module(t, fixture.Awkward)
 	name := filepath.Join(dir, "p.go")
 	src := fixture.Read(t, name)
-	found := fixture.Analyze[*analyzer.Result](t, analyzer.Mutants(analyzer.Options{Donors: 1}), fixture.Load(t, dir)).Mutants
+	loaded := fixture.Load(t, dir)
+	found := fixture.Analyze[*analyzer.Result](t, analyzer.Mutants(analyzer.Options{Donors: 1}), loaded).Mutants
 	var mutants []*analyzer.Mutant
 	for i, m := range found {
 		if m.Host.Kind != analyzer.NoHost {
@@ -56,7 +58,11 @@ func TestSwitchDoesWhatPatchDoes(t *testing.T) {
 	assigned := map[*analyzer.Mutant]switches.Switch{}
 	add := func(pkg string, meter weave.Meter, text []byte, mutants []*analyzer.Mutant) {
 		w := weave.Weaver{Switches: "example.test/p/support/switches", Meter: meter}
-		woven, err := w.Package([]weave.File{{Name: name, Source: text, Mutants: mutants}}, assigned)
+		file := weave.File{Name: name, Source: text, Mutants: mutants}
+		if mutants != nil {
+			file.Syntax, file.Types = loaded.Syntax[0], loaded.TypesInfo
+		}
+		woven, err := w.Package([]weave.File{file}, assigned)
 		fixture.Must(t, err)
 		if bytes.Count(woven[name], []byte("\n")) != bytes.Count(text, []byte("\n")) {
 			t.Fatal("weaving moved lines")

@@ -1,134 +1,96 @@
 package witness
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/probe/search"
-	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/sandbox"
 )
 
-const (
-	maxSeeds    = 200 // of a function
-	maxReplayed = 400
-)
-
-func bySize(a, b search.Call) int {
-	return cmp.Or(value.Size(a.Args...)-value.Size(b.Args...), a.Func-b.Func, value.CompareAll(a.Args, b.Args))
-}
-
-// spread returns at most n calls, from the smallest to the largest.
-func spread(calls []search.Call, n int) []search.Call {
-	calls = slices.SortedFunc(slices.Values(calls), bySize)
-	picked := make([]search.Call, min(n, len(calls)))
-	for i := range picked {
-		picked[i] = calls[i*len(calls)/len(picked)]
-	}
-	return picked
-}
-
-// explore builds the corpus, from the arguments that the package's tests pass.
-func (h *hunt) explore(ctx context.Context) error {
-	seeds := make([][]search.Call, len(h.subjects))
-	if len(h.Package.TestFiles) > 0 {
-		err := h.once(ctx, func(ctx context.Context, box *sandbox.Box) error {
-			recorded, _, err := h.process(ctx, box, search.Job{Record: true}, switches.Control{})
-			for _, r := range recorded {
-				for _, c := range r.Calls {
-					seeds[c.Func] = append(seeds[c.Func], c)
-				}
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	tasks := make([]search.Task, len(h.subjects))
-	for i, s := range h.subjects {
-		tasks[i] = search.Task{Kind: search.Explore, Func: i, Seeds: spread(seeds[i], maxSeeds), Seed: h.seed(s.Name())}
-	}
-	reports, err := h.performAll(ctx, h.job, tasks, func() {})
-	if err != nil {
-		return err
-	}
-	for i, r := range reports {
-		if r == nil {
-			h.leaveOut(h.subjects[i:i+1], "on some input it hangs or takes the process down")
-			continue
-		}
-		h.job.Corpus = append(h.job.Corpus, r.Calls...)
-		for _, c := range r.Crashes {
-			file := filepath.ToSlash(h.project.Relative(filepath.Join(h.Package.Dir, filepath.Base(c.File)))) // -trimpath hides the directory
-			crash := finding.Crash{Function: h.subjects[i].Name(), Call: h.subjects[i].Call(c.Call.Args), Panic: c.Panic, File: file, Line: c.Line}
-			if !slices.ContainsFunc(h.Crashes, func(old finding.Crash) bool { return old.File == crash.File && old.Line == crash.Line }) {
-				h.Crashes = append(h.Crashes, crash)
-			}
-		}
-	}
-	return nil
-}
+// maxReplayed is how many inputs of the corpus a mutant gets that runs only once.
+const maxReplayed = 400
 
 // A matrix says how well each of h.job.Witnesses exposes each mutant. A row may be short.
 type matrix map[*project.Mutant][]search.Evidence
 
-// attack finds a witness for each mutant that it can, and then tries every witness on every mutant that has one.
-func (h *hunt) attack(ctx context.Context, mutants []*project.Mutant, early map[int]bool) (matrix, error) {
-	task := func(kind search.Kind, mutants []*project.Mutant) (tasks []search.Task) {
-		for _, m := range mutants {
-			tasks = append(tasks, search.Task{Kind: kind, Switch: h.build.Switches[m], Seed: h.seed(m.ID)})
-		}
-		return tasks
+func (h *hunt) tasks(kind search.Kind, mutants []*project.Mutant) (tasks []search.Task) {
+	for _, m := range mutants {
+		tasks = append(tasks, search.Task{Kind: kind, Switch: h.build.Switches[m], Seed: h.seed(m.ID)})
 	}
-	reports, err := h.performAll(ctx, h.job, task(search.Attack, mutants), h.step)
+	return tasks
+}
+
+// attack finds a witness for each mutant that it can, and then tries every witness on every mutant that it may expose.
+func (h *hunt) attack(ctx context.Context, mutants []*project.Mutant, early map[int]bool) (matrix, error) {
+	reports, err := h.performAll(ctx, h.job, h.tasks(search.Attack, mutants), shards, h.step)
 	if err != nil {
 		return nil, err
 	}
 	var promising, runOnce []*project.Mutant
+	found := map[*project.Mutant]*search.Report{}
 	for i, m := range mutants {
 		r, site := reports[i], h.build.Switches[m].Site
-		switch reached := slices.ContainsFunc(h.job.Corpus, func(c search.Call) bool { return c.Reaches(site) }); {
+		switch reached := slices.ContainsFunc(h.job.Corpus, func(in search.Input) bool { return in.Reaches(site) }); {
 		case r == nil:
-			h.Misses[m] = "on some input it hangs or takes the process down"
-			continue
-		case len(r.Calls) > 0:
-			h.job.Witnesses = search.AddCall(h.job.Witnesses, r.Calls[0])
-			h.Misses[m] = "a difference did not repeat in a fresh process"
-		case early[site] || reached && r.Tried == 0:
+			h.skip("the inputs that reach it hang or take the process down", m)
+		case len(r.Inputs) > 0:
+			h.job.Witnesses, found[m], promising = search.AddInput(h.job.Witnesses, r.Inputs[0]), r, append(promising, m)
+			h.Misses[m] = Miss{finding.Unsteady, "a difference did not repeat in a fresh process"}
+		case early[site] || reached && r.Tally.Reached == 0:
 			runOnce = append(runOnce, m)
-			h.Misses[m] = "it runs only once, and no input showed a difference afterwards"
-			continue
-		case r.Unsteady:
-			h.Misses[m] = "the original differs from itself"
-		case r.Tried == 0:
-			h.Misses[m] = "no input reached it"
-			continue
+			h.Misses[m] = Miss{finding.Masked, "it runs only once, and no input showed a difference afterwards"}
 		default:
-			h.Misses[m] = fmt.Sprintf("%d inputs reached it, and none showed a difference", r.Tried)
+			if h.Misses[m] = missOf(r.Tally); r.Tally.Reached > 0 {
+				promising = append(promising, m)
+			}
 		}
-		promising = append(promising, m)
 	}
+	h.job.Witnesses = h.withoutBanned(h.job.Witnesses)
 	slices.SortFunc(h.job.Witnesses, bySize)
 
 	job := h.job
-	job.Corpus = nil
-	if reports, err = h.performAll(ctx, job, task(search.Compare, promising), func() {}); err != nil {
+	job.Corpus, job.Literals = nil, search.Literals{}
+	if reports, err = h.performAll(ctx, job, h.tasks(search.Compare, promising), shards, func() {}); err != nil {
 		return nil, err
 	}
 	evidence := matrix{}
-	for i, r := range reports {
-		if r != nil {
-			evidence[promising[i]] = r.Evidence
+	for i, m := range promising {
+		if evidence[m] = make([]search.Evidence, len(job.Witnesses)); reports[i] != nil {
+			copy(evidence[m], reports[i].Evidence)
+		}
+		if r := found[m]; r != nil {
+			if own, ok := slices.BinarySearchFunc(job.Witnesses, r.Inputs[0], bySize); ok {
+				evidence[m][own] = max(evidence[m][own], r.Evidence[0])
+			}
 		}
 	}
 	return evidence, h.attackFromStart(ctx, runOnce, evidence)
+}
+
+// missOf says how far the inputs got.
+func missOf(t search.Tally) Miss {
+	reached := fmt.Sprintf("%d inputs reached it, and ", t.Reached)
+	if t.Reached == 1 {
+		reached = "1 input reached it, and "
+	}
+	switch {
+	case t.Reached == 0:
+		return Miss{finding.Unreached, "no input reached it"}
+	case t.Unsteady:
+		return Miss{finding.Unsteady, reached + "where it differed, the original also differed from itself"}
+	case t.Infected > 0 || t.Slower > 0 && t.Faster > 0:
+		return Miss{finding.Masked, reached + fmt.Sprintf("on %d it changed state, but never the outcome", t.Infected+t.Slower+t.Faster)}
+	case t.Slower > 0:
+		return Miss{finding.Costly, reached + fmt.Sprintf("it changed only the cost: %d took more steps", t.Slower)}
+	case t.Faster > 0:
+		return Miss{finding.Costly, reached + fmt.Sprintf("it changed only the cost: %d took fewer steps", t.Faster)}
+	}
+	return Miss{finding.Inert, reached + "it never changed state"}
 }
 
 // attackFromStart tries the corpus on mutants that have to be on when the process starts.
@@ -136,29 +98,43 @@ func (h *hunt) attackFromStart(ctx context.Context, mutants []*project.Mutant, e
 	if len(mutants) == 0 {
 		return nil
 	}
-	calls := slices.Concat(h.job.Witnesses, spread(h.job.Corpus, maxReplayed))
-	reports := make([]*search.Report, len(mutants)+2) // the last two are of the original
-	err := h.project.Sandbox.Each(ctx, len(reports), func(ctx context.Context, box *sandbox.Box, i int) (err error) {
-		var on []switches.Switch
-		if i < len(mutants) {
-			on = append(on, h.build.Switches[mutants[i]])
+	var inputs []search.Input
+	var original *search.Report
+	err := h.once(ctx, func(ctx context.Context, box *sandbox.Box) error {
+		inspected, err := h.alone(ctx, box, search.Task{Kind: search.Inspect}, evenly(h.job.Corpus, maxReplayed))
+		if inspected != nil {
+			inputs = slices.Concat(h.job.Witnesses, inspected.Inputs)
+			original, err = h.replayOriginal(ctx, box, inputs)
 		}
-		reports[i], err = h.replay(ctx, box, calls, on...)
 		return err
 	})
-	original, again := reports[len(mutants)], reports[len(mutants)+1]
-	if err != nil || original == nil || again == nil {
+	if err != nil || original == nil {
 		return err
 	}
-	h.job.Witnesses = calls
+	reports := make([]*search.Report, len(mutants))
+	err = h.project.Sandbox.Each(ctx, len(mutants), func(ctx context.Context, box *sandbox.Box, i int) (err error) {
+		reports[i], err = h.alone(ctx, box, search.Task{Kind: search.Replay, Against: original.Outcomes}, inputs, h.build.Switches[mutants[i]])
+		return err
+	})
+	h.job.Witnesses = inputs
 	for i, m := range mutants {
-		for j := 0; reports[i] != nil && j < len(calls); j++ {
-			e := search.NoEvidence
-			if value.Same(original.Outcomes[j], again.Outcomes[j]) && h.subjects[calls[j].Func].ambient == "" {
-				e = min(original.Evidence[j], search.Weigh(original.Outcomes[j], reports[i].Outcomes[j]))
+		for j := 0; reports[i] != nil && j < len(inputs); j++ {
+			e, want := search.NoEvidence, original.Outcomes[j]
+			if h.ambientOf(inputs[j].Steps) == "" && want.End != value.Crashed {
+				e = min(original.Evidence[j], search.Weigh(want, reports[i].Outcomes[j]))
 			}
 			evidence[m] = append(evidence[m], e)
 		}
 	}
-	return nil
+	return err
+}
+
+// ambientOf says what the outcome of a sequence depends on besides its arguments.
+func (h *hunt) ambientOf(steps value.Sequence) string {
+	for _, step := range steps {
+		if h.ambient[step.Op] != "" {
+			return h.ambient[step.Op]
+		}
+	}
+	return ""
 }

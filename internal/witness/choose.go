@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/nprog/nprog/internal/probe/search"
-	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/sandbox"
@@ -73,11 +72,10 @@ func cover(mutants []*project.Mutant, evidence matrix) []share {
 	return shares
 }
 
-// A trial is one call in a fresh process; with no mutant, there are two, to see that they agree.
+// A trial is one witness in a fresh process, with a mutant or without.
 type trial struct {
 	witness int
 	mutant  *project.Mutant
-	again   bool
 }
 
 // maxRounds bounds how often witnesses are picked anew after some have not held.
@@ -112,57 +110,66 @@ func (h *hunt) choose(ctx context.Context, mutants []*project.Mutant, evidence m
 	return nil
 }
 
-// try runs the trials of some shares that are not done yet.
+// try runs the trials of some shares that are not done yet: first those of the original, which the others are held against.
 func (h *hunt) try(ctx context.Context, shares []share, done map[trial]*search.Report) error {
-	var trials []trial
+	var originals, mutants []trial
 	for _, s := range shares {
-		trials = append(trials, trial{witness: s.witness}, trial{witness: s.witness, again: true})
+		originals = append(originals, trial{witness: s.witness})
 		for _, m := range s.mutants {
-			trials = append(trials, trial{witness: s.witness, mutant: m})
+			mutants = append(mutants, trial{s.witness, m})
 		}
 	}
-	trials = slices.DeleteFunc(trials, func(t trial) bool { _, ok := done[t]; return ok })
-	reports := make([]*search.Report, len(trials))
-	err := h.project.Sandbox.Each(ctx, len(trials), func(ctx context.Context, box *sandbox.Box, i int) (err error) {
-		var on []switches.Switch
-		if m := trials[i].mutant; m != nil {
-			on = append(on, h.build.Switches[m])
+	for _, trials := range [][]trial{originals, mutants} {
+		trials = slices.DeleteFunc(trials, func(t trial) bool { _, ok := done[t]; return ok })
+		reports := make([]*search.Report, len(trials))
+		err := h.project.Sandbox.Each(ctx, len(trials), func(ctx context.Context, box *sandbox.Box, i int) (err error) {
+			input, original := h.job.Witnesses[trials[i].witness:][:1], done[trial{witness: trials[i].witness}]
+			if m := trials[i].mutant; m == nil {
+				reports[i], err = h.replayOriginal(ctx, box, input)
+			} else if original != nil {
+				reports[i], err = h.alone(ctx, box, search.Task{Kind: search.Replay, Against: original.Outcomes}, input, h.build.Switches[m])
+			}
+			return err
+		})
+		if err != nil {
+			return err
 		}
-		reports[i], err = h.replay(ctx, box, h.job.Witnesses[trials[i].witness:][:1], on...)
-		return err
-	})
-	for i, t := range trials {
-		done[t] = reports[i]
+		for i, t := range trials {
+			done[t] = reports[i]
+		}
 	}
-	return err
+	return nil
 }
 
 // confirm makes a witness of the mutants of a share that differed in their trials.
 func (h *hunt) confirm(s share, done map[trial]*search.Report) *Witness {
-	outcome := func(t trial) value.Outcome {
-		if done[t] == nil {
-			return value.Outcome{End: value.Died}
-		}
-		return done[t].Outcomes[0]
-	}
-	call, first := h.job.Witnesses[s.witness], trial{witness: s.witness}
-	w := &Witness{subject: h.subjects[call.Func]}
-	w.Case = testgen.Case{Func: w.subject.Func, Args: call.Args, Want: outcome(first)}
-	if done[first] == nil || !value.Same(w.Want, outcome(trial{witness: s.witness, again: true})) {
+	w, original := &Witness{}, done[trial{witness: s.witness}]
+	if original == nil || original.Outcomes[0].Hangs() || len(original.Ban) > 0 {
 		return w
 	}
+	w.Case = testgen.Case{Steps: h.job.Witnesses[s.witness].Steps, Want: original.Outcomes[0]}
+	if slices.ContainsFunc(w.Want.Steps, func(views []value.Value) bool { return views == nil }) {
+		return w // a step that was taken during the search cannot be taken here
+	}
 	for _, m := range s.mutants {
-		if got := outcome(trial{witness: s.witness, mutant: m}); search.Weigh(w.Want, got) != search.NoEvidence {
+		got, e := value.Outcome{End: value.Died}, search.NoEvidence
+		if r := done[trial{s.witness, m}]; r != nil {
+			got = r.Outcomes[0]
+			e = search.Weigh(w.Want, got)
+		} else if w.Want.End == value.Returned {
+			e = search.Plain
+		}
+		if e != search.NoEvidence {
 			w.Mutants, w.Not = append(w.Mutants, m), append(w.Not, got)
 		}
 	}
-	switch {
+	switch ambient := h.ambientOf(w.Steps); {
 	case w.Want.End == value.Crashed:
 		w.Unwritable = "the original crashes"
-	case done[first].Evidence[0] == search.Unwritable:
+	case ambient != "":
+		w.Unwritable = "the result may depend on " + ambient
+	case original.Evidence[0] == search.Unwritable:
 		w.Unwritable = "its numbers are too large to be portable"
-	case w.subject.ambient != "":
-		w.Unwritable = "the result may depend on " + w.subject.ambient
 	}
 	return w
 }

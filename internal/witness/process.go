@@ -12,6 +12,7 @@ import (
 
 	"github.com/nprog/nprog/internal/probe/search"
 	"github.com/nprog/nprog/internal/probe/switches"
+	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/sandbox"
 	"github.com/nprog/nprog/testgen"
@@ -33,7 +34,7 @@ func (h *hunt) process(ctx context.Context, box *sandbox.Box, job search.Job, co
 		return nil, sandbox.Result{}, err
 	}
 	p := h.project
-	if err := project.Prepare(ctx, box, map[string][]byte{p.HomeFile(search.JobFile): text, p.HomeFile(search.ReportFile): nil}); err != nil {
+	if err := project.Prepare(ctx, box, map[string][]byte{p.HomeFile(search.JobFile): text, p.HomeFile(search.ReportFile): nil, p.HomeFile(search.TrailFile): nil}); err != nil {
 		return nil, sandbox.Result{}, err
 	}
 	binary, err := box.Adopt(ctx, h.build.Binaries[h.Package])
@@ -74,58 +75,30 @@ func (h *hunt) process(ctx context.Context, box *sandbox.Box, job search.Job, co
 	return reports, result, nil
 }
 
-// perform gets a report for each task of a job, in as many processes as it takes.
-// A task that ends its process is tried once more, tamely. If that fails too its report is nil.
-func (h *hunt) perform(ctx context.Context, box *sandbox.Box, job search.Job, tasks []search.Task) ([]*search.Report, error) {
-	var all []*search.Report
-	for len(all) < len(tasks) {
-		job.Tasks = tasks[len(all):]
-		reports, _, err := h.process(ctx, box, job, switches.Control{})
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range reports[:min(len(reports), len(job.Tasks))] {
-			if tasks[len(all)].Kind == search.Attack && len(r.Calls) > 0 {
-				job.Witnesses = search.AddCall(job.Witnesses, r.Calls[0])
-			}
-			all = append(all, &r)
-		}
-		switch next := len(all); {
-		case next == len(tasks):
-		case tasks[next].Tame:
-			all = append(all, nil)
-		default:
-			tasks[next].Tame = true
-		}
-	}
-	return all, nil
-}
-
-// shards is the number of processes that share a list of tasks. It is fixed, so that results do not depend on the machine.
-const shards = 4
-
-// performAll is perform on all cores.
-func (h *hunt) performAll(ctx context.Context, job search.Job, tasks []search.Task, step func()) ([]*search.Report, error) {
-	reports := make([]*search.Report, len(tasks))
-	n := min(shards, (len(tasks)+3)/4)
-	return reports, h.project.Sandbox.Each(ctx, n, func(ctx context.Context, box *sandbox.Box, i int) error {
-		from, to := i*len(tasks)/n, (i+1)*len(tasks)/n
-		part, err := h.perform(ctx, box, job, tasks[from:to])
-		for range copy(reports[from:to], part) {
-			step()
-		}
-		return err
-	})
-}
-
-// replay makes calls in a fresh process, with some switches on from its start. It returns nil if the process dies.
-func (h *hunt) replay(ctx context.Context, box *sandbox.Box, calls []search.Call, on ...switches.Switch) (*search.Report, error) {
-	job := search.Job{Witnesses: calls, Tasks: []search.Task{{Kind: search.Replay}}}
+// alone does one task on some inputs in a fresh process, with some switches on from its start. It returns nil if the process dies.
+func (h *hunt) alone(ctx context.Context, box *sandbox.Box, task search.Task, inputs []search.Input, on ...switches.Switch) (*search.Report, error) {
+	job := search.Job{Package: h.job.Package, Traits: h.job.Traits, Witnesses: inputs, Tasks: []search.Task{task}}
 	reports, _, err := h.process(ctx, box, job, switches.Control{On: on})
 	if err != nil || len(reports) == 0 {
 		return nil, err
 	}
 	return &reports[0], nil
+}
+
+// replayOriginal returns what two fresh processes agree on, or nil.
+func (h *hunt) replayOriginal(ctx context.Context, box *sandbox.Box, inputs []search.Input) (*search.Report, error) {
+	first, err := h.alone(ctx, box, search.Task{Kind: search.Replay}, inputs)
+	if first == nil {
+		return nil, err
+	}
+	again, err := h.alone(ctx, box, search.Task{Kind: search.Replay}, inputs)
+	if again == nil {
+		return nil, err
+	}
+	for i := range inputs {
+		first.Outcomes[i], _ = value.Common(first.Outcomes[i], again.Outcomes[i])
+	}
+	return first, nil
 }
 
 // once does one thing in a box.

@@ -2,85 +2,128 @@ package witness
 
 import (
 	"context"
+	"errors"
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
-	"math"
+	"regexp"
 	"slices"
-	"unicode/utf8"
 
 	"golang.org/x/tools/go/ast/astutil"
 	"golang.org/x/tools/go/packages"
 
 	"github.com/nprog/nprog/analyzer"
+	"github.com/nprog/nprog/internal/effects"
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/probe/search"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/testgen"
 )
 
-// A subject is a function that the search may call.
-type subject struct {
-	*testgen.Func
-	file    *ast.File
-	ambient string // what its results depend on besides its arguments
-}
-
-func (h *hunt) chooseSubjects(ctx context.Context) error {
-	pkg := h.Package.Loaded
-	for _, file := range pkg.Syntax {
-		for _, decl := range file.Decls {
-			decl, ok := decl.(*ast.FuncDecl)
-			if !ok || !decl.Name.IsExported() {
-				continue
-			}
-			fn := pkg.TypesInfo.Defs[decl.Name].(*types.Func)
-			name := fn.Name()
-			if recv := fn.Signature().Recv(); recv != nil {
-				owner := receiverName(recv.Type())
-				if name = owner + "." + name; !token.IsExported(owner) {
-					continue
-				}
-			}
-			f, unfit := testgen.NewFunc(fn)
-			if decl.Recv != nil {
-				h.unsearched(name, unfit.Error())
-				continue
-			}
-			e, err := h.effects.OfFunc(ctx, pkg, fn)
-			switch {
-			case err != nil:
-				return err
-			case e.Harm != "":
-				h.unsearched(name, "it can reach "+e.Harm)
-			case unfit != nil:
-				h.unsearched(name, unfit.Error())
-			default:
-				h.subjects = append(h.subjects, &subject{f, file, e.Ambient})
-			}
+// chooseSubjects finds what the search may do with the package.
+func (h *hunt) chooseSubjects(ctx context.Context) (err error) {
+	pkg, docs := h.Package.Loaded, docsOf(h.Package.Loaded)
+	h.caller = h.effects.Caller(pkg)
+	var known map[types.Object]effects.Effects
+	opts := testgen.Options{Doc: func(obj types.Object) string { return docs[obj.Pos()] }, Asserted: assertedIn(pkg)}
+	opts.Refuse = func(obj types.Object) string {
+		e, ok := known[obj]
+		if !ok && err == nil {
+			var failure error
+			e, failure = h.caller.Use(ctx, obj)
+			known[obj], err = e, errors.Join(err, failure)
+		}
+		return refusal(obj, e)
+	}
+	for methods := -1; methods != h.caller.Methods() && err == nil; {
+		methods, known = h.caller.Methods(), map[types.Object]effects.Effects{}
+		h.API = testgen.NewAPI(pkg.Types, opts)
+	}
+	if err != nil {
+		return err
+	}
+	for _, o := range h.API.Omitted() {
+		h.unsearched(o.Name, o.Reason)
+	}
+	h.ops = h.API.Ops()
+	h.job.Traits, h.ambient = make([]search.Trait, len(h.ops)), make([]string, len(h.ops))
+	for i, o := range h.ops {
+		if h.ambient[i] = known[o.Object].Ambient; h.ambient[i] != "" {
+			h.job.Traits[i] = search.Ambient
 		}
 	}
 	return nil
 }
 
-func receiverName(t types.Type) string {
-	if pointer, ok := t.(*types.Pointer); ok {
-		t = pointer.Elem()
+// refusal says why an object is not to be used. A function that is there to set a package-level variable would
+// change what the other tests see. One that fills a cache on its way to a result does no such harm.
+func refusal(obj types.Object, e effects.Effects) string {
+	if e.Harm != "" {
+		return "it can reach " + e.Harm
 	}
-	if named, ok := types.Unalias(t).(*types.Named); ok {
-		return named.Obj().Name()
+	fn, ok := obj.(*types.Func)
+	if !ok || e.Writes == "" {
+		return ""
+	}
+	results := fn.Signature().Results()
+	silent := results.Len() == 0 || results.Len() == 1 && results.At(0).Type().String() == "error"
+	takes := func(v *types.Var) bool { _, basic := v.Type().Underlying().(*types.Basic); return !basic }
+	setter := regexp.MustCompile(`^(?i:set|register|unregister|enable|disable|use|install|configure|reset|add|init)([A-Z_]|$)`).MatchString(fn.Name())
+	if fn.Signature().Recv() == nil && (setter || silent && !slices.ContainsFunc(slices.Collect(fn.Signature().Params().Variables()), takes)) {
+		return "it sets " + e.Writes + ", which other tests would see"
 	}
 	return ""
 }
 
-func (h *hunt) unsearched(function, reason string) {
-	h.Unsearched = append(h.Unsearched, finding.Unsearched{Package: h.Package.Path, Function: function, Reason: reason})
+// docsOf returns the doc comments of functions and types, by the position of their names.
+func docsOf(pkg *packages.Package) map[token.Pos]string {
+	docs := map[token.Pos]string{}
+	for _, file := range pkg.Syntax {
+		ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.FuncDecl:
+				docs[n.Name.Pos()] = n.Doc.Text()
+				return false
+			case *ast.TypeSpec:
+				docs[n.Name.Pos()] = n.Doc.Text() + stack[len(stack)-1].(*ast.GenDecl).Doc.Text()
+			case *ast.Field:
+				for _, name := range n.Names {
+					docs[name.Pos()] = n.Doc.Text()
+				}
+			}
+			return true
+		})
+	}
+	return docs
 }
 
-func (h *hunt) leaveOut(subjects []*subject, reason string) {
-	for _, s := range subjects {
-		h.unsearched(s.Name(), reason)
+// assertedIn lists the types in a package's type assertions and type switches.
+func assertedIn(pkg *packages.Package) (list []types.Type) {
+	add := func(e ast.Expr) {
+		tv := pkg.TypesInfo.Types[e]
+		if tv.IsType() && !slices.ContainsFunc(list, func(t types.Type) bool { return types.Identical(t, tv.Type) }) {
+			list = append(list, tv.Type)
+		}
+	}
+	for _, file := range pkg.Syntax {
+		for n := range ast.Preorder(file) {
+			switch n := n.(type) {
+			case *ast.TypeAssertExpr:
+				add(n.Type)
+			case *ast.CaseClause:
+				for _, e := range n.List {
+					add(e)
+				}
+			}
+		}
+	}
+	return list
+}
+
+func (h *hunt) unsearched(function, reason string) {
+	u := finding.Unsearched{Package: h.Package.Path, Function: function, Reason: reason}
+	if function != "" && !slices.Contains(h.Unsearched, u) {
+		h.Unsearched = append(h.Unsearched, u)
 	}
 }
 
@@ -89,14 +132,14 @@ func (h *hunt) chooseMutants(ctx context.Context, mutants []*project.Mutant) (sa
 	harm := map[token.Position]string{}
 	for _, m := range mutants {
 		if _, known := harm[m.Donor]; !known && m.Operator == analyzer.Append {
-			e, err := h.effects.OfCode(ctx, h.Package.Loaded, statementAt(h.Package.Loaded, m.Donor))
+			e, err := h.caller.OfCode(ctx, statementAt(h.Package.Loaded, m.Donor))
 			if err != nil {
 				return nil, err
 			}
 			harm[m.Donor] = e.Harm
 		}
 		if harm[m.Donor] != "" {
-			h.Misses[m] = "not searched: the appended statement can reach " + harm[m.Donor]
+			h.skip("the appended statement can reach "+harm[m.Donor], m)
 		} else {
 			safe = append(safe, m)
 		}
@@ -117,52 +160,4 @@ func statementAt(pkg *packages.Package, at token.Position) (stmt ast.Node) {
 		}
 	}
 	return stmt
-}
-
-// maxLiteral is the length of the longest text that is used whole in inputs. Longer ones are mostly messages.
-const maxLiteral = 32
-
-// literalsOf gathers the constants of a package.
-func literalsOf(pkg *packages.Package) (l search.Literals) {
-	var texts []string
-	for e, tv := range pkg.TypesInfo.Types {
-		if tv.Value == nil {
-			continue
-		}
-		switch tv.Value.Kind() {
-		case constant.String:
-			if text := constant.StringVal(tv.Value); len(text) <= maxLiteral {
-				texts = append(texts, text)
-			}
-		case constant.Int:
-			n, exact := constant.Int64Val(tv.Value)
-			if exact {
-				l.Ints = append(l.Ints, n)
-			}
-			if lit, ok := e.(*ast.BasicLit); ok && lit.Kind == token.CHAR || isCharacter(tv.Type) {
-				if n >= 0 && n <= utf8.MaxRune {
-					texts = append(texts, string(rune(n)))
-				}
-			}
-		case constant.Float:
-			if f, _ := constant.Float64Val(tv.Value); !math.IsInf(f, 0) {
-				l.Floats = append(l.Floats, f)
-			}
-		}
-	}
-	l.Ints, l.Floats = distinct(l.Ints), distinct(l.Floats)
-	for _, text := range distinct(texts) {
-		l.Texts = append(l.Texts, []byte(text))
-	}
-	return l
-}
-
-func isCharacter(t types.Type) bool {
-	basic, ok := t.(*types.Basic)
-	return ok && (basic.Name() == "rune" || basic.Name() == "byte")
-}
-
-func distinct[T int64 | float64 | string](list []T) []T {
-	slices.Sort(list)
-	return slices.Compact(list)
 }

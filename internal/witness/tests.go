@@ -19,7 +19,6 @@ import (
 
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/gotool"
-	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/source"
 	"github.com/nprog/nprog/internal/verdict"
@@ -35,15 +34,17 @@ type TestFile struct {
 }
 
 // TestFiles writes witnesses of a package as tests: a file beside each source file that declares their functions.
-func (f *Finder) TestFiles(pkg *project.Package, witnesses []*Witness) ([]TestFile, error) {
+func (f *Finder) TestFiles(r *Result, witnesses []*Witness) ([]TestFile, error) {
 	var files []TestFile
 	written := map[string][]byte{}
-	for _, syntax := range pkg.Loaded.Syntax {
-		own := slices.DeleteFunc(slices.Clone(witnesses), func(w *Witness) bool { return w.subject.file != syntax })
-		if len(own) == 0 {
-			continue
-		}
-		file, err := f.testFile(pkg, syntax, own, written)
+	sources, byFile := r.Package.Loaded.Syntax, map[int][]*Witness{}
+	for _, w := range witnesses {
+		pos := r.API.Subject(w.Steps).Pos
+		at := slices.IndexFunc(sources, func(file *ast.File) bool { return file.FileStart <= pos && pos <= file.FileEnd })
+		byFile[max(at, 0)] = append(byFile[max(at, 0)], w)
+	}
+	for _, at := range slices.Sorted(maps.Keys(byFile)) {
+		file, err := f.testFile(r, sources[at], byFile[at], written)
 		if err != nil {
 			return nil, f.project.Explain(err)
 		}
@@ -54,8 +55,8 @@ func (f *Finder) TestFiles(pkg *project.Package, witnesses []*Witness) ([]TestFi
 	return files, nil
 }
 
-func (f *Finder) testFile(pkg *project.Package, syntax *ast.File, witnesses []*Witness, written map[string][]byte) (TestFile, error) {
-	cases := make([]testgen.Case, len(witnesses))
+func (f *Finder) testFile(r *Result, syntax *ast.File, witnesses []*Witness, written map[string][]byte) (TestFile, error) {
+	pkg, cases := r.Package, make([]testgen.Case, len(witnesses))
 	for i, w := range witnesses {
 		cases[i] = w.Case
 	}
@@ -84,7 +85,7 @@ func (f *Finder) testFile(pkg *project.Package, syntax *ast.File, witnesses []*W
 		} else if !slices.Contains(pkg.TestFiles, file.Path) {
 			continue // not part of this build
 		}
-		target := testgen.File{Name: file.Path, Source: file.Old, Constraint: expr, Taken: declaredByTests(f.project, pkg, written, file.Path)}
+		target := testgen.File{API: r.API, Name: file.Path, Source: file.Old, Constraint: expr, Taken: declaredByTests(f.project, pkg, written, file.Path)}
 		var tests []string
 		if file.New, tests, err = target.Add(cases); errors.Is(err, testgen.ErrNotOurs) {
 			continue
@@ -128,7 +129,7 @@ func declaredByTests(p *project.Project, pkg *project.Package, written map[strin
 			continue
 		}
 		for name, declared := range source.Declared(tree) {
-			names[name] = names[name] || declared && (strings.HasSuffix(tree.Name.Name, "_test") || strings.HasPrefix(name, "Test"))
+			names[name] = names[name] || declared && (strings.HasSuffix(tree.Name.Name, "_test") || pkg.Name == "main" || strings.HasPrefix(name, "Test"))
 		}
 	}
 	return func(name string) bool { return names[name] }
@@ -141,7 +142,7 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 	opts.Verify = 0
 	for {
 		writable := slices.DeleteFunc(slices.Clone(r.Witnesses), func(w *Witness) bool { return w.Unwritable != "" })
-		files, err := f.TestFiles(r.Package, writable)
+		files, err := f.TestFiles(r, writable)
 		if err != nil {
 			return err
 		}
@@ -184,7 +185,7 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 		r.halved = true // what is left has yet to pass as a whole
 	}
 	// Only a test can tell a mutant that never returns from a slow one.
-	r.keep(func(w *Witness, i int) bool { return w.Unwritable == "" || w.Not[i].End != value.Endless })
+	r.keep(func(w *Witness, i int) bool { return w.Unwritable == "" || !w.Not[i].Hangs() })
 	return nil
 }
 
@@ -234,9 +235,10 @@ func (r *Result) keep(ok func(w *Witness, i int) bool) {
 			if ok(w, i) {
 				continue
 			}
-			r.Misses[w.Mutants[i]] = "a call showed a difference, but a test of it did not"
-			if w.Not[i].End == value.Endless {
-				r.Misses[w.Mutants[i]] = "it only makes " + w.Func.Call(w.Args) + " slower, as far as could be seen"
+			r.Misses[w.Mutants[i]] = Miss{finding.Unsteady, "a call showed a difference, but a test of it did not"}
+			if w.Not[i].Hangs() {
+				call := finding.NewCalls(r.API.Statements(w.StepsFor(i))).Call
+				r.Misses[w.Mutants[i]] = Miss{finding.Costly, "as far as could be seen it changes only the cost, and makes this far slower: " + call}
 			}
 			w.Mutants, w.Not = slices.Delete(w.Mutants, i, i+1), slices.Delete(w.Not, i, i+1)
 		}

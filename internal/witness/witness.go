@@ -1,4 +1,4 @@
-// Package witness finds calls that expose the mutants which the tests miss, picks the fewest
+// Package witness finds sequences of calls that expose the mutants which the tests miss, picks the fewest
 // that expose the most, and turns them into tests that are checked before anyone sees them.
 package witness
 
@@ -14,6 +14,7 @@ import (
 	"github.com/nprog/nprog/internal/effects"
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/probe/search"
+	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/weave"
 	"github.com/nprog/nprog/testgen"
@@ -25,22 +26,35 @@ type Options struct {
 	Seed   uint64
 }
 
-// A Witness is a call, with the mutants that it was chosen to expose.
+// A Witness is a sequence of calls, with the mutants that it was chosen to expose.
 type Witness struct {
 	testgen.Case // Not has an outcome for each of Mutants
 	Mutants      []*project.Mutant
 	// Unwritable says why it cannot become a test.
 	Unwritable string
+}
 
-	subject *subject
+// StepsFor returns the steps up to the one at which the i-th mutant shows.
+func (w *Witness) StepsFor(i int) testgen.Sequence {
+	if mark, _ := value.Differ(w.Want, w.Not[i]); w.Not[i].End != value.Died {
+		return w.Steps[:mark.Step+1]
+	}
+	return w.Steps
+}
+
+// A Miss says how far the search got with a mutant.
+type Miss struct {
+	Kind finding.Miss
+	Text string
 }
 
 // A Result is what was found in one package.
 type Result struct {
 	Package   *project.Package
+	API       *testgen.API
 	Witnesses []*Witness
-	// Misses says, for each of the other mutants, how far the search got.
-	Misses     map[*project.Mutant]string
+	// Misses has the other mutants.
+	Misses     map[*project.Mutant]Miss
 	Crashes    []finding.Crash
 	Unsearched []finding.Unsearched
 
@@ -69,15 +83,17 @@ func NewFinder(p *project.Project, opts Options) *Finder {
 type hunt struct {
 	*Finder
 	Result
-	subjects []*subject
-	build    *project.Build
-	job      search.Job // what all its jobs share
-	step     func()     // called once for each mutant
+	caller  *effects.Caller
+	ops     []testgen.Op
+	ambient []string // by operation: what its results depend on besides its arguments
+	build   *project.Build
+	job     search.Job // what all its jobs share
+	step    func()     // called once for each mutant
 }
 
 // Search looks for witnesses of some mutants of a package, and calls step after each.
 func (f *Finder) Search(ctx context.Context, pkg *project.Package, mutants []*project.Mutant, step func()) (*Result, error) {
-	h := &hunt{Finder: f, Result: Result{Package: pkg, Misses: map[*project.Mutant]string{}}}
+	h := &hunt{Finder: f, Result: Result{Package: pkg, Misses: map[*project.Mutant]Miss{}}}
 	var steps atomic.Int64
 	h.step = func() {
 		steps.Add(1)
@@ -89,8 +105,12 @@ func (f *Finder) Search(ctx context.Context, pkg *project.Package, mutants []*pr
 	}
 	if failure, ok := errors.AsType[*startFailure](err); ok {
 		h.Witnesses, err = nil, nil
-		h.leaveOut(h.subjects, failure.Error())
-		h.miss(mutants, "not searched: "+failure.Error())
+		for _, o := range h.ops {
+			if o.Own {
+				h.unsearched(o.Name, failure.Error())
+			}
+		}
+		h.skip(failure.Error(), mutants...)
 	}
 	return &h.Result, err
 }
@@ -100,9 +120,9 @@ type startFailure struct{ cause string }
 
 func (f *startFailure) Error() string { return f.cause }
 
-func (h *hunt) miss(mutants []*project.Mutant, why string) {
+func (h *hunt) skip(why string, mutants ...*project.Mutant) {
 	for _, m := range mutants {
-		h.Misses[m] = why
+		h.Misses[m] = Miss{finding.NotSearched, "not searched: " + why}
 	}
 }
 
@@ -110,8 +130,8 @@ func (h *hunt) run(ctx context.Context, mutants []*project.Mutant) error {
 	if err := h.chooseSubjects(ctx); err != nil {
 		return err
 	}
-	if len(h.subjects) == 0 {
-		h.miss(mutants, "not searched: the package has no function that the search can call")
+	if !slices.ContainsFunc(h.ops, func(o testgen.Op) bool { return o.Own }) {
+		h.skip("the package has no function that the search can call", mutants...)
 		return nil
 	}
 	mutants, err := h.chooseMutants(ctx, mutants)
@@ -124,7 +144,7 @@ func (h *hunt) run(ctx context.Context, mutants []*project.Mutant) error {
 	mutants = slices.DeleteFunc(mutants, func(m *project.Mutant) bool {
 		_, switched := h.build.Switches[m]
 		if !switched {
-			h.Misses[m] = "not searched: it needs a build of its own"
+			h.skip("it needs a build of its own", m)
 		}
 		return !switched
 	})
@@ -139,29 +159,38 @@ func (h *hunt) run(ctx context.Context, mutants []*project.Mutant) error {
 	if err != nil {
 		return err
 	}
+	h.explainUnreached(mutants)
 	return h.choose(ctx, mutants, evidence)
 }
 
+// explainUnreached tells the mutants that no input reached from those in functions that were not called.
+func (h *hunt) explainUnreached(mutants []*project.Mutant) {
+	for _, m := range mutants {
+		at := slices.IndexFunc(h.Unsearched, func(u finding.Unsearched) bool { return u.Function == m.Function })
+		if at >= 0 && h.Misses[m].Kind == finding.Unreached {
+			h.skip(m.Function+" was not called: "+h.Unsearched[at].Reason, m)
+		}
+	}
+}
+
 func (h *hunt) buildHarness(ctx context.Context, mutants []*project.Mutant) error {
-	var funcs []*testgen.Func
-	for _, s := range h.subjects {
-		funcs = append(funcs, s.Func)
-	}
 	suites := []*project.Package{h.Package}
-	taken := declaredByTests(h.project, h.Package, nil, "")
-	harness, err := testgen.Harness(project.Support(suites)+"/search", funcs, taken)
+	files, err := h.API.Harness(project.Support(suites)+"/search", declaredByTests(h.project, h.Package, nil, ""))
 	if err != nil {
-		return err
+		return &startFailure{fmt.Sprint("the harness does not build: ", err)}
 	}
-	// Its name comes first, so that recording has begun when the other files are initialized.
-	tests := map[string][]byte{filepath.Join(h.Package.Dir, "0nprog_search_test.go"): harness}
+	tests := map[string][]byte{}
+	for i, text := range files {
+		// Its name comes first, so that recording has begun when the other files are initialized.
+		tests[filepath.Join(h.Package.Dir, fmt.Sprint(i, "nprog_search_test.go"))] = text
+	}
 	if h.build, err = h.project.Build(ctx, project.Plan{Suites: suites, Mutants: mutants, Meter: weave.Steps, Tests: tests}); err != nil {
 		return err
 	}
 	if failure, failed := h.build.Failed[h.Package]; failed {
 		return &startFailure{fmt.Sprint("the harness does not build: ", failure)}
 	}
-	h.job = search.Job{Package: h.Package.Path, Sites: h.build.Sites, Effort: h.Effort, Literals: literalsOf(h.Package.Loaded)}
+	h.job.Package, h.job.Sites, h.job.Effort, h.job.Literals = h.Package.Path, h.build.Sites, h.Effort, h.literals()
 	return nil
 }
 

@@ -4,7 +4,6 @@ package search
 
 import (
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 
@@ -14,106 +13,87 @@ import (
 const (
 	maxDepth = 5
 	maxElems = 40
-	// maxSize bounds an input, unless it comes from a larger one.
+	// maxSize bounds a usual input, unless it comes from a larger one.
 	maxSize = 600
 )
 
-// A generator makes inputs by changing others. It never writes to a Value that it is given.
-type generator struct {
-	Literals
-	rand *rand.Rand
-	tame bool
+func isInteger(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Uintptr }
 
-	// relatives are the parts of the inputs at hand: equal and nearly equal arguments find boundaries.
-	relatives []typed
-}
-
-type typed struct {
-	t reflect.Type
-	v value.Value
-}
-
-func (g *generator) oneIn(n int) bool { return g.rand.IntN(n) == 0 }
-
-func pick[T any](g *generator, from []T) T { return from[g.rand.IntN(len(from))] }
-
-// vary returns args with a few changes, some of them borrowed from other.
-func (g *generator) vary(types []reflect.Type, args, other []value.Value) []value.Value {
-	if len(args) == 0 {
-		return args
-	}
-	g.relatives = g.relatives[:0]
-	for i, t := range types {
-		g.relate(t, args[i])
-		g.relate(t, other[i])
-	}
-	out := slices.Clone(args)
-	for first := true; first || g.oneIn(2); first = false {
-		i := g.rand.IntN(len(out))
-		out[i] = g.change(types[i], out[i], 0)
-	}
-	if size := value.Size(out...); size > maxSize && size > value.Size(args...) {
-		return other
-	}
-	return out
-}
-
-func (g *generator) relate(t reflect.Type, v value.Value) {
-	g.relatives = append(g.relatives, typed{t, v})
-	for i, part := range v.Elems[:min(len(v.Elems), 8)] {
-		g.relate(partType(t, i), part)
-	}
-}
-
+// change returns a value that is a little different from v, or a variable.
 func (g *generator) change(t reflect.Type, v value.Value, depth int) value.Value {
-	if relative := pick(g, g.relatives); relative.t == t && g.oneIn(5) {
-		if v = relative.v; g.oneIn(2) {
-			return v
+	fit := func(have reflect.Type) (uint64, bool) { return g.fit(have, t) }
+	switch {
+	case g.isOpaque(t) && g.oneIn(20):
+		return value.Value{Nil: true}
+	case g.isOpaque(t) || depth < maxDepth && g.takesVariable(t):
+		return g.object(t, fit)
+	case v.Ref != 0:
+		return g.fresh(t, depth)
+	}
+	if len(g.relatives) > 0 {
+		if relative := pick(g, g.relatives); relative.t == t && g.oneIn(5) {
+			if v = relative.v; g.oneIn(2) {
+				return v
+			}
 		}
 	}
-	switch t.Kind() {
-	case reflect.Bool:
+	if constants := g.constants[t]; len(constants) > 0 && !g.oneIn(3) {
+		c := pick(g, constants)
+		if c.Bits&(c.Bits-1) == 0 && isInteger(t) && g.oneIn(3) {
+			c.Bits ^= v.Bits // it may be a flag
+		}
+		return c
+	}
+	switch {
+	case t.Kind() == reflect.Bool:
 		return value.Value{Bits: v.Bits ^ 1}
-	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
-		spare := 64 - t.Bits()
-		return value.Int(g.integer(int64(v.Bits), t) << spare >> spare)
-	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64, reflect.Uintptr:
-		spare := 64 - t.Bits()
-		return value.Value{Bits: uint64(g.integer(int64(v.Bits), t)) << spare >> spare}
-	case reflect.Float32:
+	case isInteger(t):
+		return g.number(t, g.integer(int64(v.Bits), t))
+	case t.Kind() == reflect.Float32:
 		return value.Float(float64(float32(g.float(v.Float()))))
-	case reflect.Float64:
+	case t.Kind() == reflect.Float64:
 		return value.Float(g.float(v.Float()))
-	case reflect.Interface, reflect.Func, reflect.Chan, reflect.UnsafePointer:
-		return v
-	}
-	if value.IsText(t) {
+	case value.IsText(t):
 		return value.Value{Bytes: g.text(v.Bytes)}
-	}
-	if depth >= maxDepth {
+	case depth >= maxDepth:
 		return v
 	}
+	return g.changeParts(t, v, depth)
+}
+
+// takesVariable decides whether a value that could be written out is to come from another step: as
+// the result of a call, or as a variable whose memory can be shared, and looked at later.
+func (g *generator) takesVariable(t reflect.Type) bool {
+	odds := 100
+	switch {
+	case g.built[t] || t.Kind() == reflect.Pointer && g.built[t.Elem()]:
+		odds = 3
+	case t.Kind() == reflect.Pointer:
+		odds = 10
+	case t.Kind() == reflect.Slice || t.Kind() == reflect.Map:
+		odds = 30
+	}
+	return g.oneIn(odds) && len(g.makersOf(t)) > 0
+}
+
+func (g *generator) changeParts(t reflect.Type, v value.Value, depth int) value.Value {
 	switch t.Kind() {
 	case reflect.Pointer:
 		if g.oneIn(30) {
 			return value.Value{Nil: true}
 		}
 		if v.Nil {
-			return value.Value{Elems: []value.Value{g.fresh(t.Elem(), depth)}}
+			return value.Value{Elems: []value.Value{g.fresh(t.Elem(), depth+1)}}
 		}
 	case reflect.Slice, reflect.Map:
 		if len(v.Elems) == 0 || g.oneIn(2) {
-			v = g.resize(t, v, depth)
-			return sorted(t, v)
+			return sorted(t, g.resize(t, v, depth))
 		}
 	}
 	if len(v.Elems) == 0 {
 		return v
 	}
 	i := g.rand.IntN(len(v.Elems))
-	if t.Kind() == reflect.Struct && !t.Field(i).IsExported() {
-		return v
-	}
 	return withPart(t, v, i, g.change(partType(t, i), v.Elems[i], depth+1))
 }
 
@@ -131,9 +111,17 @@ func sorted(t reflect.Type, v value.Value) value.Value {
 }
 
 func (g *generator) fresh(t reflect.Type, depth int) value.Value {
-	v := value.Zero(t)
-	for range g.rand.IntN(3) {
-		v = g.change(t, v, depth+1)
+	v, changes := g.zero(t), g.rand.IntN(3)
+	switch {
+	case g.isOpaque(t):
+		changes = 1
+	case t.Kind() == reflect.Struct:
+		changes = g.rand.IntN(min(t.NumField(), 6) + 2)
+	case depth == 0 && (v.Nil || t.Kind() == reflect.String):
+		changes++
+	}
+	for ; changes > 0 && v.Ref == 0; changes-- {
+		v = g.change(t, v, depth)
 	}
 	return v
 }
@@ -164,9 +152,18 @@ func (g *generator) resize(t reflect.Type, v value.Value, depth int) value.Value
 	}
 	var added []value.Value
 	for i := range step * max(0, min(count, maxElems-n)) {
-		added = append(added, g.fresh(partType(t, i), depth))
+		added = append(added, g.fresh(partType(t, i), depth+1))
 	}
 	return value.Value{Elems: slices.Concat(v.Elems[:at], added, v.Elems[at:])}
+}
+
+// withLength cuts a slice, or adds to it.
+func (g *generator) withLength(t reflect.Type, v value.Value, n int) value.Value {
+	elems := slices.Clone(v.Elems[:min(n, len(v.Elems))])
+	for len(elems) < n {
+		elems = append(elems, g.fresh(t.Elem(), maxDepth-1))
+	}
+	return value.Value{Elems: elems}
 }
 
 // length picks a length near a number in the source.
@@ -179,7 +176,24 @@ func (g *generator) length(most int) int {
 	return g.rand.IntN(12)
 }
 
+// number fits n into an integer type.
+func (g *generator) number(t reflect.Type, n int64) value.Value {
+	spare := 64 - t.Bits()
+	if t.Kind() >= reflect.Uint {
+		return value.Value{Bits: uint64(n) << spare >> spare}
+	}
+	return value.Int(n << spare >> spare)
+}
+
 func (g *generator) integer(n int64, t reflect.Type) int64 {
+	if t.Kind() >= reflect.Uint && g.oneIn(4) {
+		return n ^ 1<<g.rand.IntN(min(12, t.Bits())) // it may hold flags
+	}
+	if (t.Kind() == reflect.Int32 || t.Kind() == reflect.Uint8) && g.oneIn(3) {
+		if piece := []rune(string(g.piece())); len(piece) > 0 {
+			return int64(piece[0])
+		}
+	}
 	sized := t.Kind() != reflect.Int && t.Kind() != reflect.Uint
 	switch choice := g.rand.IntN(32); {
 	case choice < 8:
@@ -201,10 +215,14 @@ func (g *generator) integer(n int64, t reflect.Type) int64 {
 	default:
 		n = int64(1)<<(t.Bits()-1) - g.rand.Int64N(2)
 	}
+	if t.Kind() == reflect.Uint && n < 0 && !g.oneIn(8) {
+		n = -n
+	}
 	// A huge int is refused as a size, but a merely large one is granted, and takes seconds.
-	large := max(n, -n) > 1<<20 && max(n, -n) < 1<<48
-	if g.tame || large && !sized && !slices.ContainsFunc(g.Ints, func(lit int64) bool { return n-1 <= lit && lit <= n+1 }) {
-		return n % 1000
+	size := max(n, -n)
+	large := size > 1<<20 && size < 1<<48 || size > 1<<10 && !g.wild
+	if large && (!sized || g.careful || !g.wild && t.PkgPath() == "" && g.oneIn(2)) && !slices.ContainsFunc(g.Ints, func(lit int64) bool { return n-1 <= lit && lit <= n+1 && !g.careful }) {
+		return n % 100
 	}
 	return n
 }
@@ -226,51 +244,8 @@ func (g *generator) float(f float64) float64 {
 	default:
 		f = pick(g, []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, math.SmallestNonzeroFloat64})
 	}
-	if g.tame {
+	if g.careful {
 		return math.Mod(f, 1000)
 	}
 	return f
-}
-
-func (g *generator) text(s []byte) []byte {
-	from := g.rand.IntN(len(s) + 1)
-	to := from + g.rand.IntN(min(len(s)-from, 4)+1)
-	switch choice := g.rand.IntN(24); {
-	case choice < 7:
-		return slices.Concat(s[:from], g.piece(), s[from:])
-	case choice < 10:
-		return slices.Concat(s, g.piece())
-	case choice < 13:
-		return slices.Concat(s[:from], g.piece(), s[to:])
-	case choice < 16:
-		return slices.Concat(s[:from], s[to:])
-	case choice < 17:
-		return slices.Concat(s[:to], s[from:])
-	case choice < 19:
-		return pick(g, [][]byte{s[:from], s[from:]})
-	case choice < 20:
-		return g.piece()
-	case choice < 21 && from < len(s):
-		return slices.Concat(s[:from], []byte{s[from] + pick(g, []byte{1, 255, 32, 224})}, s[from+1:])
-	case choice < 22:
-		out, filler := slices.Clone(s), pick(g, []byte("a0 "))
-		for n := g.length(maxSize / 2); len(out) < n; {
-			out = append(out, filler)
-		}
-		return out
-	}
-	other := pick(g, g.relatives).v.Bytes
-	return slices.Concat(s[:from], other[g.rand.IntN(len(other)+1):])
-}
-
-func (g *generator) piece() []byte {
-	switch choice := g.rand.IntN(20); {
-	case choice < 11 && len(g.Texts) > 0:
-		return pick(g, g.Texts)
-	case choice < 15:
-		return []byte{pick(g, []byte("aabbcAZz0019 "))}
-	case choice < 19:
-		return []byte{byte(' ' + g.rand.IntN(95))}
-	}
-	return []byte(pick(g, []string{"\n", "\t", "\r", "\x00", "\x7f", "\xff", "\x80", "é", "É", "世", "😀", "\ufffd"}))
 }

@@ -1,6 +1,6 @@
 //go:build go1.22
 
-// Package search looks for calls on which a mutant and the original differ.
+// Package search looks for sequences of calls on which a mutant and the original differ, or the original crashes.
 //
 // It runs inside a test binary of the package under test, where a call takes about a
 // microsecond. A mutant may take that process down, so work comes as a list of tasks, each
@@ -8,6 +8,8 @@
 package search
 
 import (
+	"slices"
+
 	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/probe/value"
 )
@@ -16,27 +18,35 @@ import (
 const (
 	JobFile    = "job"     // a Job, as JSON
 	ReportFile = "reports" // a Report for each task, as lines of JSON
+	TrailFile  = "trail"   // starts with the latest Trail of a careful task, as JSON
 )
 
-// A Func is a function to search.
-type Func struct {
-	Name string
-	// Observe takes the function's arguments, calls it, and returns what a test would compare.
-	Observe any
-}
-
-// A Call is one input.
-type Call struct {
-	Func  int // an index into the arguments of Main
-	Args  []value.Value
+// An Input is a sequence, with what it reaches.
+type Input struct {
+	Steps value.Sequence
 	Sites []int `json:",omitempty"` // the switches that the original reaches, in order
 }
 
-// Literals are the constants of the source, from which inputs are made.
+// Reaches reports whether the original visits a site.
+func (in Input) Reaches(site int) bool {
+	_, found := slices.BinarySearch(in.Sites, site)
+	return found
+}
+
+// AddInput appends in unless the list has it.
+func AddInput(list []Input, in Input) []Input {
+	if slices.ContainsFunc(list, func(old Input) bool { return len(old.Steps) == len(in.Steps) && old.Steps.Compare(in.Steps) == 0 }) {
+		return list
+	}
+	return append(list, in)
+}
+
+// Literals are what inputs are made from.
 type Literals struct {
-	Ints   []int64
-	Floats []float64
-	Texts  [][]byte
+	Ints    []int64
+	Floats  []float64
+	Texts   [][]byte // pieces: the constants of the source
+	Samples [][]byte // whole texts, from tests and fuzz corpora
 }
 
 // A Job is the work of one process.
@@ -44,13 +54,14 @@ type Job struct {
 	// Record, instead of any task, reports the arguments with which the package's own tests call.
 	Record bool
 
-	Package  string // the import path of the package under test
+	Package  string  // the import path of the package under test
+	Traits   []Trait // of each operation, beside those that the harness gives
 	Sites    int
 	Effort   int // inputs for each mutant
 	Literals Literals
-	Corpus   []Call
-	// Witnesses holds those found so far. They are tried first, and Compare and Replay refer to them.
-	Witnesses []Call
+	Corpus   []Input
+	// Witnesses holds those found so far. They are tried first, and Compare, Replay and Inspect refer to them.
+	Witnesses []Input
 	Tasks     []Task
 }
 
@@ -59,38 +70,66 @@ type Kind int
 
 // The kinds of task.
 const (
-	Explore Kind = iota // gather inputs of Func that between them reach as much as possible
+	Begin   Kind = iota // gather first inputs that call Op
+	Explore             // gather inputs that reach more than the corpus does
 	Attack              // find a witness for Switch
 	Compare             // list the witnesses that expose Switch
 	Replay              // run the witnesses with the switches as the process started
+	Inspect             // add to each witness a look at all that it has made
+	Outlast             // run the witnesses once, with far more steps than usual
 )
 
 // A Task is a piece of work with one report.
 type Task struct {
 	Kind   Kind
-	Func   int
-	Seeds  []Call `json:",omitempty"` // to start exploring from
+	Op     int
+	Seeds  []value.Step `json:",omitempty"` // recorded calls of Op
 	Switch switches.Switch
 	Seed   uint64
-	Tame   bool // keep numbers small, because a first attempt ended the process
+	// Against, in a Replay of a mutant, has the original's outcome for each witness.
+	Against []value.Outcome `json:",omitempty"`
+	// Careful keeps numbers small and leaves a Trail, because a first attempt ended the process.
+	Careful bool
 }
 
 // A Report answers a task.
 type Report struct {
-	Calls    []Call          `json:",omitempty"` // recorded; or explored; or the one witness
+	Recorded []value.Step    `json:",omitempty"`
+	Inputs   []Input         `json:",omitempty"` // explored; or inspected; or the one witness
+	Novel    int             `json:",omitempty"` // how many of the explored did something new
 	Crashes  []Crash         `json:",omitempty"`
-	Tried    int             `json:",omitempty"` // inputs that reached the mutant
-	Unsteady bool            `json:",omitempty"` // the original differed from itself
-	Evidence []Evidence      `json:",omitempty"` // for each witness; after a Replay, the best that it could be
+	Tally    Tally           // of an Attack
+	Evidence []Evidence      `json:",omitempty"` // for each witness, or for the one found; after a Replay of the original, the best that it could be
 	Outcomes []value.Outcome `json:",omitempty"` // for each witness
+
+	// Ban lists the operations that proved to change a package-level variable.
+	Ban []int `json:",omitempty"`
+	// Spoiled says that the state of the process can no longer be trusted, so that this is its last report.
+	Spoiled bool `json:",omitempty"`
 }
 
-// A Crash is a run-time error of the original.
+// A Tally says how far the inputs got with a mutant.
+type Tally struct {
+	Reached  int
+	Infected int  // it made a variable differ, or left an object in another state
+	Slower   int  // the same state in more steps
+	Faster   int  // in fewer
+	Unsteady bool // the original differed from itself
+}
+
+// A Trail says what a process was about to do.
+type Trail struct {
+	Steps  value.Sequence
+	Mutant bool
+}
+
+// A Crash is a run-time error of the original, or a call that has not returned.
 type Crash struct {
-	Call  Call
-	Panic string
-	File  string
-	Line  int
+	Steps   value.Sequence // the last is to blame
+	Panic   string
+	Endless bool
+	File    string
+	Line    int
 }
 
 // Evidence ranks the ways in which two outcomes can differ.
@@ -99,7 +138,8 @@ type Evidence int
 // The ranks, from the weakest.
 const (
 	NoEvidence Evidence = iota
-	Unwritable          // the original crashes, or the result may depend on the platform
-	Slow                // the mutant ran out of steps, and may only be slower
+	Unwritable          // the original crashes, or the result may depend on the platform or the surroundings
+	Slow                // the mutant did not come back, and may only be slower
+	Contrived           // it takes a nil, an undeclared constant, or a value that was not set up
 	Plain
 )

@@ -4,106 +4,113 @@ package search
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
+	"runtime"
 	"runtime/debug"
-	"sync"
+	"time"
 
 	"github.com/nprog/nprog/internal/probe/switches"
-	"github.com/nprog/nprog/internal/probe/value"
 )
 
 // Prepare reads the job of this process, and starts recording if that is the job.
 // The function that it returns does the tasks.
-func Prepare(funcs ...Func) func() error {
+func Prepare(api API) func() error {
 	var job Job
 	text, err := os.ReadFile(filepath.Join(switches.Home(), JobFile))
 	if err == nil {
 		err = json.Unmarshal(text, &job)
 	}
-	var out *os.File
-	if err == nil {
-		out, err = os.OpenFile(filepath.Join(switches.Home(), ReportFile), os.O_WRONLY|os.O_APPEND, 0)
-	}
-	if err != nil {
+	out, outErr := os.OpenFile(filepath.Join(switches.Home(), ReportFile), os.O_WRONLY|os.O_APPEND, 0)
+	trail, trailErr := os.OpenFile(filepath.Join(switches.Home(), TrailFile), os.O_WRONLY, 0)
+	if err := errors.Join(err, outErr, trailErr); err != nil {
 		return func() error { return fmt.Errorf("reading the job: %w", err) }
 	}
 	reports := json.NewEncoder(out)
 	if job.Record {
-		switches.OnCall, switches.Recording = newRecorder(funcs, reports).record, true
+		switches.OnCall, switches.Recording = newRecorder(newCatalog(api, job.Traits), reports).record, true
+		return func() error { return nil }
 	}
 	return func() error {
 		debug.SetGCPercent(800) // calls leave nothing but garbage
-		return Run(job, funcs, func(r Report) error { return reports.Encode(r) })
+		debug.SetMemoryLimit(400 << 20)
+		if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+			os.Stdout, os.Stderr = null, null
+		}
+		return Run(job, api, trail, func(r Report) error { return reports.Encode(r) })
 	}
 }
 
-// Run does the tasks of a job, in order.
-func Run(job Job, funcs []Func, report func(Report) error) error {
-	s := newSearcher(job, funcs)
+// TaskTime ends a task whose calls are slow outside the package, where no steps are counted.
+const TaskTime = 3 * time.Second
+
+// stepsPerInput turns effort into a budget of steps, for calls that are long.
+const stepsPerInput = 600
+
+// maxGoroutines is how many the calls may leave behind before the process is replaced.
+const maxGoroutines = 5000
+
+type searcher struct {
+	Job
+	*machine
+
+	task     Task
+	report   Report
+	gen      *generator
+	deadline time.Time
+
+	corpus *corpus
+	steady map[int]*run // the original's runs of the witnesses
+}
+
+// Run does the tasks of a job in order, until one has spoiled the process.
+func Run(job Job, api API, trail io.WriterAt, report func(Report) error) error {
+	// The machine can tell that a call is blocked only if all goroutines share one processor.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	s := &searcher{Job: job, machine: newMachine(newCatalog(api, job.Traits), job.Package, job.Sites), steady: map[int]*run{}}
+	defer s.stop()
+	s.corpus = newCorpus(job.Corpus)
 	for _, task := range job.Tasks {
-		s.begin(task)
-		var r Report
-		switch task.Kind {
-		case Explore:
-			r = s.explore()
-		case Attack:
-			r = s.attack()
-		case Compare:
-			r = s.compare()
-		case Replay:
-			r = s.replay()
+		s.task, s.report, s.spent, s.deadline = task, Report{}, 0, time.Now().Add(TaskTime)
+		s.gen = &generator{catalog: s.catalog, Literals: s.Literals, rand: rand.New(rand.NewPCG(task.Seed, 0)), corpus: s.corpus, careful: task.Careful}
+		if s.trail = nil; task.Careful {
+			s.trail = trail
 		}
-		if err := report(r); err != nil {
+		switch task.Kind {
+		case Begin:
+			s.begin()
+		case Explore:
+			s.explore()
+		case Attack:
+			s.attack()
+		case Compare:
+			s.compare()
+		case Replay:
+			s.replay()
+		case Inspect:
+			s.inspectAll()
+		case Outlast:
+			s.outlast()
+		}
+		s.report.Ban, s.report.Spoiled = s.banned, s.report.Spoiled || s.isSpoiled()
+		if err := report(s.report); err != nil || s.report.Spoiled {
 			return err
 		}
 	}
 	return nil
 }
 
-// A recorder reports the first distinct calls of each function.
-type recorder struct {
-	mu      sync.Mutex
-	reports *json.Encoder
-	index   map[string]int
-	funcs   []Func
-	looked  []int
-	seen    []map[string]bool
+func (s *searcher) isSpoiled() bool {
+	return len(s.banned) > 0 || runtime.NumGoroutine() > maxGoroutines
 }
 
-const (
-	maxLooked   = 20000
-	maxRecorded = 2000
-)
-
-func newRecorder(funcs []Func, reports *json.Encoder) *recorder {
-	r := &recorder{reports: reports, funcs: funcs, index: map[string]int{}, looked: make([]int, len(funcs))}
-	for i, f := range funcs {
-		r.index[f.Name] = i
-		r.seen = append(r.seen, map[string]bool{})
-	}
-	return r
-}
-
-func (r *recorder) record(name string, args ...any) {
-	i, ok := r.index[name]
-	if !ok || len(args) != reflect.TypeOf(r.funcs[i].Observe).NumIn() {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.looked[i]++; r.looked[i] > maxLooked || len(r.seen[i]) >= maxRecorded {
-		return
-	}
-	live := make([]reflect.Value, len(args))
-	for j, arg := range args {
-		live[j] = reflect.ValueOf(arg)
-	}
-	copies, ok := value.Capture(live)
-	if key := fmt.Sprint(copies); ok && !r.seen[i][key] {
-		r.seen[i][key] = true
-		_ = r.reports.Encode(Report{Calls: []Call{{Func: i, Args: copies}}}) // a lost seed only weakens the search
-	}
+// goesOn reports whether a task that has made some inputs may make another. It also tells
+// the generator whether the task can afford an input that may take very many steps.
+func (s *searcher) goesOn(made, effort int) bool {
+	s.gen.wild = !s.task.Careful && s.spent < int64(made)*stepsPerInput/3
+	return made < effort && s.spent < int64(effort)*stepsPerInput+3*callFuel && !s.isSpoiled() && time.Now().Before(s.deadline)
 }

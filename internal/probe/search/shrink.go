@@ -4,158 +4,179 @@ package search
 
 import (
 	"bytes"
-	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/nprog/nprog/internal/probe/value"
 )
 
-// maxShrinks bounds the candidates that are tried for one call.
+// maxShrinks bounds the candidates that are tried for one sequence.
 const maxShrinks = 4000
 
-// shrink simplifies a call for as long as it still holds.
-func (s *searcher) shrink(c Call, holds func(Call) bool) Call {
-	types, tries := s.funcs[c.Func].params, 0
-	budget, deadline := s.spent+200*callFuel, time.Now().Add(TaskTime)
+// A shrinker simplifies a sequence for as long as it still holds.
+type shrinker struct {
+	*searcher
+	seq value.Sequence
+	// holds returns nil, or what of a candidate is needed.
+	holds    func(value.Sequence) value.Sequence
+	tries    int
+	budget   int64
+	deadline time.Time
+}
+
+func (s *searcher) shrink(seq value.Sequence, holds func(value.Sequence) value.Sequence) value.Sequence {
+	k := &shrinker{s, seq, holds, 0, s.spent + 100*callFuel, time.Now().Add(TaskTime)}
+	passes := []func() bool{k.dropSteps, k.reuseVariables, k.simplifyArgs, k.simplifyLoops, k.writeOut, k.simplifyOps, k.simplifyTogether}
 	for shrunk := true; shrunk; {
 		shrunk = false
-		simplerArgs(types, c.Args, func(args []value.Value) bool {
-			if tries++; tries > maxShrinks || s.spent > budget || time.Now().After(deadline) {
-				return true
-			}
-			if next := (Call{Func: c.Func, Args: args}); holds(next) {
-				c, shrunk = next, true
-			}
-			return shrunk
-		})
-	}
-	return c
-}
-
-// simplerArgs offers simpler arguments, the boldest first, until one is accepted.
-func simplerArgs(types []reflect.Type, args []value.Value, accept func([]value.Value) bool) {
-	for i, t := range types {
-		if simpler(t, args[i], func(v value.Value) bool { return accept(slices.Concat(args[:i], []value.Value{v}, args[i+1:])) }) {
-			return
-		}
-	}
-	// Arguments that must match each other can only shrink together.
-	for i, t := range types {
-		if slices.ContainsFunc(args[i+1:], func(v value.Value) bool { return value.Compare(v, args[i]) == 0 }) && simpler(t, args[i], func(v value.Value) bool {
-			next := slices.Clone(args)
-			for j := range next {
-				if types[j] == t && value.Compare(args[j], args[i]) == 0 {
-					next[j] = v
-				}
-			}
-			return accept(next)
-		}) {
-			return
-		}
-		for _, r := range string(args[i].Bytes) {
-			old := []byte(string(r))
-			if !bytes.Contains(args[i].Bytes, old) {
-				continue
-			}
-			if accept(replaced(args, old, nil, 1)) || slices.ContainsFunc(plainer(r), func(b byte) bool { return accept(replaced(args, old, []byte{b}, -1)) }) {
-				return
+		for _, pass := range passes {
+			for !k.isSpent() && pass() {
+				shrunk = true
 			}
 		}
 	}
+	return k.seq
 }
 
-func replaced(args []value.Value, old, with []byte, n int) []value.Value {
-	next := slices.Clone(args)
-	for i := range next {
-		next[i].Bytes = bytes.Replace(next[i].Bytes, old, with, n)
-	}
-	return next
+func (k *shrinker) isSpent() bool {
+	return k.tries > maxShrinks || k.spent > k.budget || time.Now().After(k.deadline)
 }
 
-// plainer lists the characters that a person would sooner type than r.
-func plainer(r rune) []byte {
-	const plain = "abcA012 "
-	if i := bytes.IndexRune([]byte(plain), r); i >= 0 {
-		return []byte(plain[:i])
-	}
-	return []byte(plain)
-}
-
-// simpler offers simpler values until one is accepted, and reports whether one was.
-func simpler(t reflect.Type, v value.Value, accept func(value.Value) bool) bool {
-	if zero := value.Zero(t); value.Compare(v, zero) == 0 {
-		return false
-	} else if accept(zero) {
+// accept takes a candidate if it holds. It returns true also when no more may be tried, to end the pass.
+func (k *shrinker) accept(seq value.Sequence) bool {
+	if k.tries++; k.isSpent() {
 		return true
 	}
-	switch probe := reflect.Zero(t); {
-	case probe.CanInt():
-		n := int64(v.Bits)
-		if n >= 0 {
-			return slices.ContainsFunc(smaller(v.Bits), func(m uint64) bool { return accept(value.Value{Bits: m}) })
-		}
-		return !probe.OverflowInt(-n) && -n > 0 && accept(value.Int(-n)) ||
-			slices.ContainsFunc(smaller(-v.Bits), func(m uint64) bool { return accept(value.Value{Bits: -m}) })
-	case probe.CanUint():
-		return slices.ContainsFunc(smaller(v.Bits), func(m uint64) bool { return accept(value.Value{Bits: m}) })
-	case probe.CanFloat():
-		return slices.ContainsFunc(rounder(v.Float(), t.Bits()), func(f float64) bool { return accept(value.Float(f)) })
-	case value.IsText(t):
-		return simplerText(v.Bytes, func(text []byte) bool { return accept(value.Value{Bytes: text}) })
-	case t.Kind() == reflect.Slice || t.Kind() == reflect.Map:
-		if shorter(v.Elems, stride(t), func(elems []value.Value) bool { return accept(value.Value{Elems: elems}) }) {
-			return true
+	if seq = seq.Keep(func(int) bool { return true }); len(seq) > 0 {
+		seq = k.holds(seq)
+	}
+	if len(seq) > 0 {
+		k.seq = seq
+	}
+	return len(seq) > 0
+}
+
+func withArgs(seq value.Sequence, i int, args []value.Value) value.Sequence {
+	seq = slices.Clone(seq)
+	seq[i].Args = args
+	return seq
+}
+
+func withArg(seq value.Sequence, i, j int, arg value.Value) value.Sequence {
+	args := slices.Clone(seq[i].Args)
+	args[j] = arg
+	return withArgs(seq, i, args)
+}
+
+// dropSteps leaves out steps, and with them those that need their results.
+func (k *shrinker) dropSteps() (dropped bool) {
+	for n := max(1, len(k.seq)/4); n > 0; n /= 2 {
+		for end := len(k.seq); end > 0; end -= n {
+			if end <= len(k.seq) && k.accept(slices.Concat(k.seq[:max(0, end-n)], k.seq[end:])) {
+				dropped = true
+			}
 		}
 	}
-	for i, part := range v.Elems {
-		if simpler(partType(t, i), part, func(p value.Value) bool { return accept(withPart(t, v, i, p)) }) {
-			return true
+	return dropped
+}
+
+// typeOf returns the type of a variable.
+func (k *shrinker) typeOf(ref value.Ref) reflect.Type {
+	return k.ops[k.seq[ref.Step()-1].Op].results[ref.Index()]
+}
+
+// eachUse offers each use of a variable to replace, until a sequence with the replacement is accepted.
+func (k *shrinker) eachUse(replace func(i int, use value.Value, fit func(reflect.Type) (uint64, bool), try func(value.Value, ...value.Step) bool) bool) bool {
+	for i, step := range k.seq {
+		o := &k.ops[step.Op]
+		for j, arg := range step.Args {
+			var visit func(t reflect.Type, v value.Value, whole func(value.Value) value.Value) bool
+			visit = func(t reflect.Type, v value.Value, whole func(value.Value) value.Value) bool {
+				for n, part := range v.Elems {
+					if visit(partType(t, n), part, func(part value.Value) value.Value { return whole(withPart(t, v, n, part)) }) {
+						return true
+					}
+				}
+				fit := func(have reflect.Type) (uint64, bool) {
+					if arg.Ref != 0 {
+						return k.fitParam(have, o, j)
+					}
+					return k.fit(have, t)
+				}
+				return v.Ref > 0 && replace(i, v, fit, func(with value.Value, before ...value.Step) bool {
+					return k.accept(slices.Insert(withArg(k.seq, i, j, whole(with)), i, before...))
+				})
+			}
+			if visit(o.params[j], arg, func(v value.Value) value.Value { return v }) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// smaller lists positive numbers below n: tiny ones, round ones, then ever closer ones.
-func smaller(n uint64) []uint64 {
-	list := []uint64{1, 2, 3, 10, 100, 1000, n / 10}
-	for by := n / 2; by > 0; by /= 2 {
-		list = append(list, n-by)
-	}
-	return slices.DeleteFunc(list, func(m uint64) bool { return m == 0 || m >= n })
-}
-
-// rounder lists numbers that are shorter to write than f, or as short and smaller.
-func rounder(f float64, size int) []float64 {
-	list := []float64{1, 2, -1, 0.5, 10, -f, math.Trunc(f), math.Trunc(f / 2), math.Trunc(f / 10), math.Trunc(f) - 1}
-	for digits := 1; digits < 8; digits++ {
-		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'g', digits, size), size)
-		list = append(list, rounded)
-	}
-	length := func(f float64) int {
-		if math.IsNaN(f) || math.IsInf(f, 0) {
-			return math.MaxInt
+// reuseVariables puts earlier variables in the place of later ones, which may then not be needed.
+func (k *shrinker) reuseVariables() bool {
+	vars := k.variables(nil, k.seq)
+	for _, late := range vars {
+		for _, early := range vars {
+			if early.ref < late.ref && early.t == late.t && k.acceptRenamed(late.ref, early.ref) {
+				return true
+			}
 		}
-		return len(strconv.FormatFloat(f, 'f', -1, size))
 	}
-	return slices.DeleteFunc(list, func(g float64) bool {
-		inexact := size == 32 && float64(float32(g)) != g
-		return inexact || length(g) > length(f) || length(g) == length(f) && !(math.Abs(g) < math.Abs(f))
+	return k.eachUse(func(_ int, use value.Value, fit func(reflect.Type) (uint64, bool), try func(value.Value, ...value.Step) bool) bool {
+		// One literal is as simple as another, and different ones are easier to tell apart.
+		if k.ops[k.seq[use.Ref.Step()-1].Op].Traits.Has(Literal) {
+			return false
+		}
+		return slices.ContainsFunc(vars, func(v variable) bool {
+			mode, ok := fit(v.t)
+			return ok && v.ref < use.Ref && try(value.Value{Ref: v.ref, Bits: mode})
+		})
 	})
 }
 
-// shorter offers a list with ever smaller runs of elements cut out.
-func shorter[T any](list []T, step int, accept func([]T) bool) bool {
-	for n := len(list) / step; n > 0; n = min(n-1, max(n/2, 3)) {
-		advance := n * step
-		if n <= 3 {
-			advance = step
-		}
-		for at := 0; at+n*step <= len(list); at += advance {
-			if accept(slices.Concat(list[:at], list[at+n*step:])) {
+func (k *shrinker) acceptRenamed(from, to value.Ref) bool {
+	seq, uses := slices.Clone(k.seq), 0
+	for i := range seq {
+		seq[i].Args = value.MapRefs(seq[i].Args, func(use value.Value) value.Value {
+			if use.Ref == from {
+				use.Ref, uses = to, uses+1
+			}
+			return use
+		})
+	}
+	return uses > 1 && k.accept(seq)
+}
+
+// writeOut puts the value of a variable in its place.
+func (k *shrinker) writeOut() bool {
+	var outcome *value.Outcome
+	for i, step := range k.seq {
+		o := &k.ops[step.Op]
+		for j, arg := range step.Args {
+			if arg.Ref <= 0 || k.isOpaque(o.params[j]) || j == 0 && o.Traits.Has(Method) {
+				continue
+			}
+			if outcome == nil {
+				r := k.original(k.seq)
+				outcome = &r.Outcome
+			}
+			from := k.seq[arg.Ref.Step()-1]
+			v, maker := value.Value{Unknown: true}, &k.ops[from.Op]
+			if maker.Traits.Has(Literal) {
+				v = from.Args[0]
+			} else if from.ID <= len(outcome.Steps) && maker.Views[arg.Ref.Index()] == ValueView && outcome.Steps[from.ID-1] != nil {
+				v = outcome.Steps[from.ID-1][arg.Ref.Index()]
+			}
+			if arg.Bits == value.Address {
+				v = value.Value{Elems: []value.Value{v}, Unknown: v.Unknown}
+			}
+			// The call that makes a value may say more than the value does.
+			short := maker.Traits.Has(Literal) || value.Size(v) < 20+value.Size(from.Args...) && !k.built[k.typeOf(arg.Ref)]
+			if !v.Unknown && short && arg.Bits != value.Deref && k.accept(withArg(k.seq, i, j, v)) {
 				return true
 			}
 		}
@@ -163,24 +184,137 @@ func shorter[T any](list []T, step int, accept func([]T) bool) bool {
 	return false
 }
 
-func simplerText(text []byte, accept func([]byte) bool) bool {
-	var chars [][]byte
-	for rest := text; len(rest) > 0; {
-		_, n := utf8.DecodeRune(rest)
-		chars, rest = append(chars, rest[:n]), rest[n:]
-	}
-	if shorter(chars, 1, func(chars [][]byte) bool { return accept(slices.Concat(chars...)) }) {
-		return true
-	}
-	at := 0
-	for _, char := range chars {
-		r, _ := utf8.DecodeRune(char)
-		for _, b := range plainer(r) {
-			if accept(slices.Concat(text[:at], []byte{b}, text[at+len(char):])) {
+// simplifyOps prefers operations that come first: stubs are listed from the simplest, and functions as they are declared.
+func (k *shrinker) simplifyOps() bool {
+	for i, step := range k.seq {
+		for _, twin := range k.ops[step.Op].twins {
+			seq := slices.Clone(k.seq)
+			if seq[i].Op = twin; twin < step.Op && k.accept(seq) {
 				return true
 			}
 		}
-		at += len(char)
+	}
+	return k.eachUse(func(_ int, use value.Value, fit func(reflect.Type) (uint64, bool), try func(value.Value, ...value.Step) bool) bool {
+		old, tried := k.seq[use.Ref.Step()-1], 0
+		for i := range k.ops {
+			o, was := &k.ops[i], &k.ops[old.Op]
+			simple := o.objects == 0 && len(o.results) > 0 && !o.Traits.Has(Banned|Raw|Shared) && !(o.Traits.Has(Literal) && k.built[o.results[0]])
+			if !simple || i >= old.Op && was.objects == 0 && !was.Traits.Has(Raw) || tried == 3 {
+				continue
+			}
+			if mode, ok := fit(o.results[0]); ok {
+				tried++
+				step := value.Step{Op: i, ID: len(k.seq) + 1, Args: k.argsLike(o, old)}
+				if try(value.Value{Ref: value.Result(step.ID, 0), Bits: mode}, step) {
+					return true
+				}
+			}
+		}
+		return false
+	})
+}
+
+// argsLike returns arguments for an operation: those of another step where they fit, and else small ones.
+func (k *shrinker) argsLike(o *op, other value.Step) (args []value.Value) {
+	for _, t := range o.params {
+		arg := k.zero(t)
+		if isInteger(t) {
+			arg = value.Int(int64(other.ID))
+		}
+		for j, have := range k.ops[other.Op].params {
+			if !other.Args[j].HasRef() && (have == t || value.IsText(have) && value.IsText(t) && !other.Args[j].Nil) {
+				arg = other.Args[j]
+			}
+		}
+		args = append(args, arg)
+	}
+	return args
+}
+
+func (k *shrinker) simplifyLoops() bool {
+	for i, step := range k.seq {
+		if step.Times == 0 {
+			continue
+		}
+		for _, times := range append([]uint64{0}, smaller(uint64(step.Times))...) {
+			seq := slices.Clone(k.seq)
+			if seq[i].Times = int(times); times != 1 && k.accept(seq) {
+				return true
+			}
+		}
 	}
 	return false
+}
+
+func (k *shrinker) simplifyArgs() (shrunk bool) {
+	for i := 0; i < len(k.seq); i++ {
+		for j := 0; i < len(k.seq) && j < len(k.seq[i].Args); j++ {
+			step, steps := k.seq[i], len(k.seq)
+			o := &k.ops[step.Op]
+			if j == 0 && o.Traits.Has(Method) || k.isSpent() {
+				continue
+			}
+			if k.simpler(o.params[j], step.Args[j], func(v value.Value) bool { return k.accept(withArg(k.seq, i, j, v)) }) {
+				if shrunk, j = true, j-1; len(k.seq) != steps {
+					return true
+				}
+			}
+		}
+	}
+	return shrunk
+}
+
+// simplifyTogether shrinks arguments that must match each other.
+func (k *shrinker) simplifyTogether() bool {
+	var all []typed
+	for _, step := range k.seq {
+		for j, arg := range step.Args {
+			if !arg.HasRef() {
+				all = append(all, typed{k.ops[step.Op].params[j], arg})
+			}
+		}
+	}
+	everywhere := func(change func(t reflect.Type, v value.Value) value.Value) bool {
+		seq := k.seq
+		for i, step := range k.seq {
+			for j, arg := range step.Args {
+				seq = withArg(seq, i, j, change(k.ops[step.Op].params[j], arg))
+			}
+		}
+		return k.accept(seq)
+	}
+	for i, arg := range all {
+		same := func(other typed) bool { return other.t == arg.t && value.Compare(other.v, arg.v) == 0 }
+		if slices.ContainsFunc(all[i+1:], same) && k.simpler(arg.t, arg.v, func(simple value.Value) bool {
+			return everywhere(func(t reflect.Type, v value.Value) value.Value {
+				if same(typed{t, v}) {
+					return simple
+				}
+				return v
+			})
+		}) {
+			return true
+		}
+		for _, r := range distinctRunes(arg.v.Bytes) {
+			replace := func(with []byte, n int) bool {
+				return everywhere(func(_ reflect.Type, v value.Value) value.Value {
+					v.Bytes = bytes.Replace(v.Bytes, []byte(string(r)), with, n)
+					return v
+				})
+			}
+			shared := slices.ContainsFunc(all[i+1:], func(other typed) bool { return bytes.ContainsRune(other.v.Bytes, r) })
+			if shared && replace(nil, 1) || (shared || bytes.Count(arg.v.Bytes, []byte(string(r))) > 1) &&
+				slices.ContainsFunc(plainer(r), func(b byte) bool { return replace([]byte{b}, -1) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// distinctRunes leaves out the bytes that are no characters.
+func distinctRunes(text []byte) []rune {
+	runes := slices.DeleteFunc([]rune(string(text)), func(r rune) bool { return !bytes.Contains(text, []byte(string(r))) })
+	slices.Sort(runes)
+	return slices.Compact(runes)
 }

@@ -17,7 +17,7 @@ var Choice [MaxSites]uint16
 // Armed marks the sites whose next visit is passed to OnReach.
 var Armed [MaxSites]bool
 
-// Recording says whether exported functions pass their arguments to OnCall.
+// Recording says whether functions pass their arguments to OnCall.
 var Recording bool
 
 // Gauging says whether functions pass their numbers to Enter.
@@ -90,31 +90,4 @@ func Spin(loop int, turns Turns, read func() Gauge) {
 func tryRead(read func() Gauge) Gauge {
 	defer func() { _ = recover() }()
 	return read()
-}
-
-// Exhausted is the panic that ends a call which has used up its Fuel.
-type Exhausted struct{}
-
-// What Step counts.
-var (
-	Fuel    int64           = 1 << 62
-	Visits  [1 << 16]uint8  // by block, up to 255
-	Visited [1 << 16]uint16 // the first Blocks entries list the blocks visited
-	Blocks  uint16
-)
-
-// Step enters a block. Once the fuel is gone every step panics, so code that recovers gets no further.
-//
-//go:norace
-func Step(block uint16) {
-	if Visits[block] == 0 {
-		Visited[Blocks] = block
-		Blocks++
-	}
-	if Visits[block] < 255 {
-		Visits[block]++
-	}
-	if Fuel--; Fuel < 0 {
-		panic(Exhausted{})
-	}
 }

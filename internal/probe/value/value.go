@@ -1,10 +1,11 @@
 //go:build go1.22
 
-// Package value holds Go values as plain trees, which can be compared, changed
-// and sent to another process. A tree means something only together with its type.
+// Package value holds Go values, sequences of calls and their outcomes as plain trees, which can be
+// compared, changed and sent to another process. A tree means something only together with its type.
 package value
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"reflect"
@@ -16,7 +17,10 @@ type Value struct {
 	Bits  uint64  `json:"b,omitempty"` // a boolean, an integer, or a float64
 	Bytes []byte  `json:"s,omitempty"` // a string, or a slice of bytes
 	Elems []Value `json:"e,omitempty"` // elements; fields; what a pointer points to; keys and values in turn; real and imaginary part
-	Nil   bool    `json:"n,omitempty"`
+	Nil   bool    `json:"n,omitempty"` // also the zero value of a type that no tree can hold
+
+	Ref     Ref  `json:"r,omitempty"` // in an argument: it is this variable
+	Unknown bool `json:"u,omitempty"` // in an outcome: it is too large, or not the same in every run
 }
 
 // Int returns the Value of an integer.
@@ -38,13 +42,13 @@ func (v Value) Float() float64 { return math.Float64frombits(v.Bits) }
 
 // Compare orders the values of one type, and returns 0 for equal ones.
 func Compare(a, b Value) int {
-	if a.Nil != b.Nil {
-		if a.Nil {
+	if a.Nil != b.Nil || a.Unknown != b.Unknown {
+		if a.Nil || b.Unknown {
 			return -1
 		}
 		return 1
 	}
-	if c := cmp.Or(cmp.Compare(int64(a.Bits), int64(b.Bits)), slices.Compare(a.Bytes, b.Bytes)); c != 0 {
+	if c := cmp.Or(int(a.Ref-b.Ref), cmp.Compare(int64(a.Bits), int64(b.Bits)), bytes.Compare(a.Bytes, b.Bytes)); c != 0 {
 		return c
 	}
 	return CompareAll(a.Elems, b.Elems)
@@ -70,22 +74,26 @@ func IsText(t reflect.Type) bool {
 	return t.Kind() == reflect.String || t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
 }
 
-// Limit is the most elements and bytes that Capture copies.
-const Limit = 4096
+// The limits of Capture. An element counts as elemCost bytes.
+const (
+	maxBytes = 32 << 10
+	elemCost = 32
+	maxDepth = 64
+)
 
-// Capture copies values. It fails on those that are too large, which includes all with a cycle.
+// Capture copies a value. One that is too large, as all with a cycle are, is Unknown.
 // Unexported fields, and kinds that a tree cannot hold, are taken as zero.
-func Capture(values []reflect.Value) ([]Value, bool) {
-	room := Limit
-	copies := make([]Value, len(values))
-	for i, v := range values {
-		copies[i] = capture(v, &room)
+func Capture(v reflect.Value) Value {
+	room := maxBytes
+	if copied := capture(v, &room, 0); room >= 0 {
+		return copied
 	}
-	return copies, room >= 0
+	return Value{Unknown: true}
 }
 
-func capture(v reflect.Value, room *int) Value {
-	if *room--; *room < 0 {
+func capture(v reflect.Value, room *int, depth int) Value {
+	if *room -= elemCost; *room < 0 || depth > maxDepth {
+		*room = -1
 		return Value{}
 	}
 	switch v.Kind() {
@@ -116,28 +124,28 @@ func capture(v reflect.Value, room *int) Value {
 		}
 		return Value{Bytes: slices.Clone(v.Bytes())}
 	}
-	return Value{Elems: captureParts(v, room)}
+	return Value{Elems: captureParts(v, room, depth+1)}
 }
 
-func captureParts(v reflect.Value, room *int) (parts []Value) {
+func captureParts(v reflect.Value, room *int, depth int) (parts []Value) {
 	switch v.Kind() {
 	case reflect.Pointer:
-		parts = []Value{capture(v.Elem(), room)}
+		parts = []Value{capture(v.Elem(), room, depth)}
 	case reflect.Slice, reflect.Array:
 		for i := 0; i < v.Len() && *room >= 0; i++ {
-			parts = append(parts, capture(v.Index(i), room))
+			parts = append(parts, capture(v.Index(i), room, depth))
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
 			if field := v.Field(i); field.CanInterface() {
-				parts = append(parts, capture(field, room))
+				parts = append(parts, capture(field, room, depth))
 			} else {
 				parts = append(parts, Zero(field.Type()))
 			}
 		}
 	case reflect.Map:
 		for entries := v.MapRange(); entries.Next() && *room >= 0; {
-			parts = append(parts, capture(entries.Key(), room), capture(entries.Value(), room))
+			parts = append(parts, capture(entries.Key(), room, depth), capture(entries.Value(), room, depth))
 		}
 		parts = SortEntries(parts)
 	}
@@ -156,22 +164,25 @@ func SortEntries(elems []Value) []Value {
 
 // Zero returns the zero value of a type.
 func Zero(t reflect.Type) Value {
-	room := Limit
-	return capture(reflect.Zero(t), &room)
+	room := math.MaxInt
+	return capture(reflect.Zero(t), &room, 0)
 }
 
-// Build makes a Go value that shares no memory with any other, and whose slices have no spare capacity.
-func (v Value) Build(t reflect.Type) reflect.Value {
+// Build makes a Go value whose slices have no spare capacity, and which shares
+// memory only through its variables. Those it gets from lookUp.
+func (v Value) Build(t reflect.Type, lookUp func(use Value) reflect.Value) reflect.Value {
 	out := reflect.New(t).Elem()
-	v.store(out)
+	v.store(out, lookUp)
 	return out
 }
 
-func (v Value) store(out reflect.Value) {
+func (v Value) store(out reflect.Value, lookUp func(Value) reflect.Value) {
 	if v.Nil || !out.CanSet() {
 		return
 	}
 	switch t := out.Type(); {
+	case v.Ref != 0:
+		out.Set(lookUp(v))
 	case out.CanInt():
 		out.SetInt(int64(v.Bits))
 	case out.CanUint():
@@ -188,22 +199,22 @@ func (v Value) store(out reflect.Value) {
 		out.SetBytes(append(make([]byte, 0, len(v.Bytes)), v.Bytes...))
 	case t.Kind() == reflect.Pointer:
 		out.Set(reflect.New(t.Elem()))
-		v.Elems[0].store(out.Elem())
+		v.Elems[0].store(out.Elem(), lookUp)
 	case t.Kind() == reflect.Struct:
 		for i, field := range v.Elems {
-			field.store(out.Field(i))
+			field.store(out.Field(i), lookUp)
 		}
 	case t.Kind() == reflect.Map:
 		out.Set(reflect.MakeMap(t))
 		for i := 0; i < len(v.Elems); i += 2 {
-			out.SetMapIndex(v.Elems[i].Build(t.Key()), v.Elems[i+1].Build(t.Elem()))
+			out.SetMapIndex(v.Elems[i].Build(t.Key(), lookUp), v.Elems[i+1].Build(t.Elem(), lookUp))
 		}
 	default:
 		if t.Kind() == reflect.Slice {
 			out.Set(reflect.MakeSlice(t, len(v.Elems), len(v.Elems)))
 		}
 		for i, elem := range v.Elems {
-			elem.store(out.Index(i))
+			elem.store(out.Index(i), lookUp)
 		}
 	}
 }

@@ -1,0 +1,196 @@
+//go:build go1.22
+
+package search
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/nprog/nprog/internal/probe/switches"
+	"github.com/nprog/nprog/internal/probe/value"
+)
+
+const (
+	// A mutant that changes no state gets this part of the effort; and so much more is spent on bettering weak evidence.
+	idleShare, betterShare = 8, 8
+	maxGiven, maxPool      = 400, 60
+)
+
+// An infection says how far a mutant's run strayed from the original's.
+type infection int
+
+const (
+	untouched infection = iota
+	strayed             // another path, or other values on the way
+	lasting             // another state at the end
+)
+
+// An assault is the state of the search for one mutant's witness.
+type assault struct {
+	*searcher
+	pools    [lasting + 1][]*entry
+	seen     map[uint16]uint16 // for each block, the magnitudes of the mutant's visits so far
+	best     value.Sequence
+	evidence Evidence
+}
+
+func (s *searcher) attack() {
+	a := &assault{searcher: s, seen: map[uint16]uint16{}}
+	for i, w := range s.Witnesses {
+		if s.exposure(i) == Plain && s.repeats(w.Steps) {
+			s.report.Inputs, s.report.Evidence = []Input{w}, []Evidence{Plain}
+			return
+		}
+	}
+	given := a.reaching()
+	if len(given) == 0 {
+		return
+	}
+	a.search(given)
+	if a.evidence != NoEvidence {
+		found := s.original(a.best).input(a.best)
+		s.report.Inputs, s.report.Evidence, s.Witnesses = []Input{found}, []Evidence{a.evidence}, AddInput(s.Witnesses, found)
+	}
+	// The mutant may have left a lock held, or a table changed.
+	if before := given[0].original; before != nil && before.End == value.Returned && !s.report.Tally.Unsteady {
+		_, s.report.Spoiled = value.Differ(before.Outcome, s.original(given[0].Steps).Outcome)
+	}
+}
+
+// reaching returns inputs of the corpus that reach the mutant, the smallest first.
+func (a *assault) reaching() (given []*entry) {
+	for _, e := range a.corpus.entries {
+		if e.Reaches(a.task.Switch.Site) {
+			given = append(given, e)
+		}
+	}
+	slices.SortStableFunc(given, func(a, b *entry) int { return a.size - b.size })
+	if n := len(given); n > maxGiven {
+		for i := range maxGiven {
+			given[i] = given[i*n/maxGiven]
+		}
+		given = given[:maxGiven]
+	}
+	return given
+}
+
+func (a *assault) search(given []*entry) {
+	limit := len(given) + a.Effort
+	for made := 0; a.evidence < Plain && a.goesOn(made, limit); made++ {
+		if len(a.pools[strayed])+len(a.pools[lasting]) == 0 && made >= len(given)+a.Effort/idleShare {
+			return
+		}
+		e, before := given[min(made, len(given)-1)], a.evidence
+		if made >= len(given) {
+			parent := a.pickParent(given)
+			seq := a.gen.vary(parent.Steps, pick(a.gen, given).Steps, a.hintsOf(parent))
+			e = &entry{Input: Input{Steps: seq}, size: seq.Size(), hints: parent.hints}
+		}
+		// Where the state differs and no result does yet, a look at the objects may be all that is missing.
+		if a.try(e) == lasting && a.evidence < Plain {
+			a.consider(a.judge(a.gen.inspect(e.Steps, made > 0 && !a.gen.oneIn(4))))
+			made += min(1, made/len(given))
+		}
+		if before == NoEvidence && a.evidence != NoEvidence {
+			limit = min(limit, max(made, len(given))+a.Effort/betterShare)
+		}
+	}
+}
+
+// pickParent favours the inputs on which the mutant has strayed furthest.
+func (a *assault) pickParent(given []*entry) *entry {
+	for level := lasting; level >= untouched; level-- {
+		if len(a.pools[level]) > 0 && a.gen.rand.IntN(5) < 3 {
+			return pickSmall(a.gen, a.pools[level])
+		}
+	}
+	return pickSmall(a.gen, given)
+}
+
+// try runs an input both ways, and keeps it if it is a step towards a witness.
+func (a *assault) try(e *entry) infection {
+	if e.original == nil {
+		original := a.original(e.Steps)
+		if e.original = &original; !e.given && !slices.Contains(original.sites, a.task.Switch.Site) {
+			return untouched
+		}
+	}
+	t := a.judgeAgainst(e.Steps, *e.original)
+	if t.mutant.steps == 0 {
+		return untouched
+	}
+	novel := a.isNovel()
+	if a.report.Tally.Reached++; t.differs {
+		a.consider(t)
+		return untouched
+	}
+	level := a.infectionOf(t)
+	if pool := &a.pools[level]; t.original.End == value.Returned && (novel || len(*pool) < 4 || a.gen.oneIn(32>>(2*level))) {
+		if len(*pool) < maxPool {
+			*pool = append(*pool, e)
+		} else {
+			(*pool)[a.gen.rand.IntN(maxPool)] = e
+		}
+	}
+	return level
+}
+
+func (a *assault) isNovel() (novel bool) {
+	for _, block := range switches.Visited[:switches.Blocks] {
+		if magnitude := uint16(1) << bits.Len8(switches.Visits[block]); a.seen[block]&magnitude == 0 {
+			a.seen[block] |= magnitude
+			novel = true
+		}
+	}
+	return novel
+}
+
+func (a *assault) infectionOf(t trial) infection {
+	tally, original, mutant := &a.report.Tally, t.original, t.mutant
+	if original.End != value.Returned || original.heap == mutant.heap && original.trace == mutant.trace {
+		return untouched
+	}
+	// Until it is known to matter, make sure that the mutant is the cause, and not a map's order or a cache.
+	if tally.Infected < 2 && (original.heap != mutant.heap || tally.Slower+tally.Faster < 2 || original.steps == mutant.steps) {
+		for range 4 {
+			if again := a.original(t.seq); again.heap != original.heap || again.trace != original.trace {
+				return untouched
+			}
+		}
+	}
+	switch {
+	case original.heap != mutant.heap:
+		tally.Infected++
+		return lasting
+	case mutant.steps > original.steps:
+		tally.Slower++
+	case mutant.steps < original.steps:
+		tally.Faster++
+	default:
+		tally.Infected++
+	}
+	return strayed
+}
+
+// consider makes a trial the best so far, shrunk, if it is better and holds.
+func (a *assault) consider(t trial) {
+	if !t.differs {
+		return
+	}
+	if t = a.judge(t.cut()); t.evidence <= a.evidence || !a.repeats(t.seq) {
+		return
+	}
+	a.best, a.evidence = t.seq, t.evidence
+	evidence := t.evidence
+	small := a.shrink(t.seq, func(seq value.Sequence) value.Sequence {
+		t := a.judge(seq)
+		if t.evidence < evidence {
+			return nil
+		}
+		evidence = t.evidence
+		return t.cut()
+	})
+	if a.repeats(small) {
+		a.best, a.evidence = small, evidence
+	}
+}

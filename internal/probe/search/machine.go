@@ -1,0 +1,161 @@
+//go:build go1.22
+
+package search
+
+import (
+	"io"
+	"math"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/nprog/nprog/internal/probe/switches"
+	"github.com/nprog/nprog/internal/probe/value"
+)
+
+// callFuel is the number of steps after which the original is taken not to return.
+const callFuel = 100_000
+
+// A machine runs sequences, on a goroutine that it can leave behind if a call blocks.
+type machine struct {
+	*catalog
+	pkg      string
+	trail    io.WriterAt // nil unless the task is careful
+	spent    int64       // steps
+	banned   []int
+	operands operands
+	hasher   hasher
+
+	// The sites of the current run. Its goroutines may report them at the same time.
+	reached  []int
+	nReached atomic.Int32
+
+	work  chan *execution
+	done  chan struct{}
+	clock *time.Ticker
+}
+
+// An order says how to run a sequence.
+type order struct {
+	on   switches.Switch // none, if its Choice is 0
+	fuel int64
+	// against is the original's outcome. The run leaves out the same steps, and stops at the first that differs.
+	against *value.Outcome
+
+	observe bool // take the views, and hash the state
+	compare bool // gather the operands of comparisons
+	locate  bool // find out where it ends, if it does not return
+}
+
+// A run is an outcome, with how the sequence came to it.
+type run struct {
+	value.Outcome
+	steps       int64
+	trace, heap uint64
+	wide        bool  // it held a number that needs 64 bits
+	usedNil     bool  // it passed a variable that was nil
+	sites       []int // valid until the next run
+	fault       fault
+}
+
+func newMachine(c *catalog, pkg string, sites int) *machine {
+	m := &machine{catalog: c, pkg: pkg, reached: make([]int, 2*sites), clock: time.NewTicker(2 * time.Millisecond)}
+	switches.OnReach = func(site int) {
+		if n := int(m.nReached.Add(1)); n <= len(m.reached) {
+			m.reached[n-1] = site
+		}
+	}
+	switches.OnInts, switches.OnTexts = m.operands.ints, m.operands.texts
+	for site := range sites {
+		switches.Armed[site] = true
+	}
+	m.start()
+	return m
+}
+
+func (m *machine) start() {
+	work, done := make(chan *execution, 1), make(chan struct{}, 1)
+	m.work, m.done = work, done
+	go func() {
+		for x := range work {
+			x.takeSteps()
+			done <- struct{}{}
+		}
+	}()
+}
+
+func (m *machine) stop() {
+	close(m.work)
+	m.clock.Stop()
+}
+
+func (m *machine) run(seq value.Sequence, o order) run {
+	m.forget()
+	if o.on.Choice != 0 {
+		switches.Choice[o.on.Site] = uint16(o.on.Choice)
+		defer func() { switches.Choice[o.on.Site] = 0 }()
+	}
+	switches.Fuel, switches.Trace, switches.Wide = o.fuel, 0, false
+	switches.Watching, switches.Comparing = o.observe, o.compare
+	x := &execution{machine: m, order: o, seq: seq}
+	m.work <- x
+	ended := m.await()
+	r := x.result
+	if !ended {
+		r.End = value.Blocked
+		close(m.work)
+		m.start()
+		m.spent += callFuel // it has taken as long
+	}
+	r.steps, r.trace, r.wide = o.fuel-switches.Fuel, switches.Trace, switches.Wide
+	r.sites = m.reached[:min(int(m.nReached.Load()), len(m.reached))]
+	m.spent += r.steps
+	switches.Fuel, switches.Watching, switches.Comparing = math.MaxInt64, false, false
+	return r
+}
+
+// await waits for the end of an execution, and returns false if it has come to a stand.
+func (m *machine) await() bool {
+	const patience = 3
+	for idle, fuel := 0, int64(-1); idle < patience; {
+		select {
+		case <-m.done:
+			return true
+		case <-m.clock.C:
+		}
+		// Yielding takes no time if nothing else can run.
+		start := time.Now()
+		for range 4 {
+			runtime.Gosched()
+		}
+		if idle++; switches.Fuel != fuel || time.Since(start) > time.Millisecond || len(m.done) > 0 {
+			idle, fuel = 0, switches.Fuel
+		}
+	}
+	return false
+}
+
+// forget clears what the last run reached.
+func (m *machine) forget() {
+	for _, block := range switches.Visited[:switches.Blocks] {
+		switches.Visits[block] = 0
+	}
+	switches.Blocks = 0
+	for _, site := range m.reached[:min(int(m.nReached.Swap(0)), len(m.reached))] {
+		switches.Armed[site] = true
+	}
+	m.operands.forget()
+}
+
+// tidy returns the steps that a run took, up to and including one.
+func (r run) tidy(seq value.Sequence, through int) value.Sequence {
+	return seq.Keep(func(i int) bool { return i <= through && (i == len(r.Steps) || i < len(r.Steps) && r.Steps[i] != nil) })
+}
+
+// input returns a sequence with the sites of its run.
+func (r run) input(seq value.Sequence) Input {
+	in := Input{seq, slices.Clone(r.sites)}
+	slices.Sort(in.Sites)
+	return in
+}

@@ -1,0 +1,116 @@
+// Package stub holds the stubs that the standard library lacks. Nothing imports it: a test that
+// needs one of them gets a copy of its declarations. So they must compile at any language version.
+package stub
+
+import (
+	"context"
+	"errors"
+	"io"
+	"testing/fstest"
+	"time"
+)
+
+// A failingWriter passes on room bytes, and fails from then on.
+type failingWriter struct {
+	to   io.Writer
+	room int
+}
+
+func (w *failingWriter) Write(p []byte) (int, error) {
+	if len(p) <= w.room {
+		w.room -= len(p)
+		return w.to.Write(p)
+	}
+	n, _ := w.to.Write(p[:w.room])
+	w.room = 0
+	return n, errors.New("write failed")
+}
+
+// A flakyWriter passes on room bytes, fails once, and then works again.
+type flakyWriter struct {
+	to     io.Writer
+	room   int
+	failed bool
+}
+
+func (w *flakyWriter) Write(p []byte) (int, error) {
+	if w.failed || len(p) <= w.room {
+		w.room -= len(p)
+		return w.to.Write(p)
+	}
+	w.failed = true
+	n, _ := w.to.Write(p[:w.room])
+	return n, errors.New("write failed")
+}
+
+// A shortWriter passes on room bytes. After that its counts are short, and yet it reports no error.
+type shortWriter struct {
+	to   io.Writer
+	room int
+}
+
+func (w *shortWriter) Write(p []byte) (int, error) {
+	if len(p) > w.room {
+		p = p[:w.room]
+	}
+	w.room -= len(p)
+	return w.to.Write(p)
+}
+
+// A panickingWriter passes on room bytes, and panics when it is given more.
+type panickingWriter struct {
+	to   io.Writer
+	room int
+}
+
+func (w *panickingWriter) Write(p []byte) (int, error) {
+	if w.room -= len(p); w.room < 0 {
+		panic("cannot write")
+	}
+	return w.to.Write(p)
+}
+
+// A closableWriter marks in its output where it was closed.
+type closableWriter struct{ io.Writer }
+
+func (w closableWriter) Close() error {
+	_, err := io.WriteString(w.Writer, "<closed>")
+	return err
+}
+
+// An intHeap is a heap.Interface whose least element comes first.
+type intHeap []int
+
+func newIntHeap(elements []int) *intHeap { return (*intHeap)(&elements) }
+
+func (h intHeap) Len() int            { return len(h) }
+func (h intHeap) Less(i, j int) bool  { return h[i] < h[j] }
+func (h intHeap) Swap(i, j int)       { h[i], h[j] = h[j], h[i] }
+func (h *intHeap) Push(x interface{}) { *h = append(*h, x.(int)) }
+
+func (h *intHeap) Pop() interface{} {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+func canceledContext() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}
+
+func expiredContext() context.Context {
+	ctx, cancel := context.WithDeadline(context.Background(), time.Unix(0, 0))
+	cancel()
+	return ctx
+}
+
+// fileSystem holds texts by their paths.
+func fileSystem(texts map[string]string) fstest.MapFS {
+	files := fstest.MapFS{}
+	for name, text := range texts {
+		files[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return files
+}

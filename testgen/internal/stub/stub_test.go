@@ -1,0 +1,55 @@
+package stub
+
+import (
+	"container/heap"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+	"testing"
+)
+
+func TestWriters(t *testing.T) {
+	for want, wrap := range map[string]func(io.Writer) io.Writer{
+		"2 <nil>, 1 write failed, 0 write failed, abc": func(to io.Writer) io.Writer { return &failingWriter{to: to, room: 3} },
+		"2 <nil>, 1 write failed, 2 <nil>, abcef":      func(to io.Writer) io.Writer { return &flakyWriter{to: to, room: 3} },
+		"2 <nil>, 1 <nil>, 0 <nil>, abc":               func(to io.Writer) io.Writer { return &shortWriter{to: to, room: 3} },
+		"2 <nil>, cannot write, cannot write, ab":      func(to io.Writer) io.Writer { return &panickingWriter{to: to, room: 3} },
+	} {
+		var out, got strings.Builder
+		w := wrap(&out)
+		for _, text := range []string{"ab", "cd", "ef"} {
+			func() {
+				defer func() {
+					if p := recover(); p != nil {
+						fmt.Fprint(&got, p, ", ")
+					}
+				}()
+				n, err := io.WriteString(w, text)
+				fmt.Fprintf(&got, "%d %v, ", n, err)
+			}()
+		}
+		if got.String()+out.String() != want {
+			t.Errorf("%T: %s%s, want %s", w, &got, &out, want)
+		}
+	}
+	var out strings.Builder
+	if err := (closableWriter{&out}).Close(); err != nil || out.String() != "<closed>" {
+		t.Errorf("Close: %q, %v", &out, err)
+	}
+}
+
+func TestOtherStubs(t *testing.T) {
+	if !errors.Is(canceledContext().Err(), context.Canceled) || !errors.Is(expiredContext().Err(), context.DeadlineExceeded) {
+		t.Errorf("the contexts end with %v and %v", canceledContext().Err(), expiredContext().Err())
+	}
+	if text, err := fs.ReadFile(fileSystem(map[string]string{"a/b": "c"}), "a/b"); string(text) != "c" {
+		t.Errorf("a/b holds %q, %v", text, err)
+	}
+	h := newIntHeap([]int{2, 3})
+	if heap.Push(h, 1); heap.Pop(h) != 1 || h.Len() != 2 {
+		t.Errorf("the heap is %v", *h)
+	}
+}
