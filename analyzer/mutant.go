@@ -60,6 +60,10 @@ type Mutant struct {
 	Repairs []Edit
 
 	Host Host
+
+	// Equivalent is set if the mutant provably behaves like the original, so that no test can tell them apart.
+	// Many equivalent mutants lack it.
+	Equivalent bool
 }
 
 // A Host is the code that a switch replaces as a whole to bring a mutant to life.

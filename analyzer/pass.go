@@ -88,6 +88,8 @@ type declaration struct {
 	object types.Object
 	node   ast.Node
 	donors []*donor // those whose local names it has; nil until needed
+
+	functions map[*ast.BlockStmt]*function // it and its closures, as far as they were needed
 }
 
 func (f *finder) run() (*Result, error) {
@@ -211,6 +213,7 @@ func (f *file) declared(n ast.Node) *declaration {
 		return nil
 	}
 	d := &declaration{name: prefix + name.Name, key: prefix + name.Name, object: f.info.Defs[name], node: n}
+	d.functions = map[*ast.BlockStmt]*function{}
 	if d.name == "init" {
 		d.key += " " + filepath.Base(f.tok.Name())
 	}
@@ -235,6 +238,7 @@ func (s site) add(m Mutant, label string) {
 	m.Function = s.decl.name
 	m.Position = s.tok.PositionFor(s.Node().Pos(), false)
 	m.Original = s.text(s.Node())
+	m.Equivalent = s.isEquivalent(m)
 
 	key := strings.Join([]string{s.pass.Pkg.Path(), s.decl.key, string(m.Operator), squeeze(m.Original), squeeze(label)}, "\x00")
 	sum := sha256.Sum256(fmt.Append(nil, key, "\x00", s.ordinals[key]))

@@ -19,6 +19,11 @@ import (
 
 // checkStatement reports whether a statement is well typed at pos.
 func (s site) checkStatement(code string, pos token.Pos) bool {
+	return s.typedStatement(code, pos, nil) != nil
+}
+
+// typedStatement returns the syntax of a statement and fills info, or returns nil if it is not well typed at pos.
+func (s site) typedStatement(code string, pos token.Pos, info *types.Info) ast.Stmt {
 	given := map[string]types.Type{}
 	var results strings.Builder
 	if sig, _, _ := s.function(); sig != nil {
@@ -28,8 +33,12 @@ func (s site) checkStatement(code string, pos token.Pos) bool {
 			fmt.Fprintf(&results, "_ %s,", name)
 		}
 	}
-	_, ok := s.checkFragment("func _() ("+results.String()+") { for { for {\n"+code+"\n} } }", pos, given, nil)
-	return ok
+	file, ok := s.checkFragment("func _() ("+results.String()+") { for { for {\n"+code+"\n} } }", pos, given, info)
+	if !ok {
+		return nil
+	}
+	outer := file.Decls[0].(*ast.FuncDecl).Body.List[0].(*ast.ForStmt)
+	return last(outer.Body.List[0].(*ast.ForStmt).Body.List)
 }
 
 // checkExpr reports whether an expression can be assigned to type t at the site,

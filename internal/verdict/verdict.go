@@ -101,11 +101,16 @@ func (t *trial) add(r ruling) {
 func Judge(ctx context.Context, p *project.Project, job Job) (*Result, error) {
 	j := &judge{Job: job, project: p}
 	j.result = Result{Verdicts: map[*project.Mutant]Verdict{}, Failures: map[*project.Package]error{}}
+	j.Mutants = slices.DeleteFunc(slices.Clone(job.Mutants), func(m *project.Mutant) bool { return m.Equivalent })
 	err := j.prepare(ctx)
 
 	var trials []*trial
 	for _, m := range job.Mutants {
-		if j.result.Failures[m.Package] == nil {
+		switch {
+		case j.result.Failures[m.Package] != nil:
+		case m.Equivalent:
+			j.result.Verdicts[m] = Verdict{finding.Skipped, "equivalent"}
+		default:
 			trials = append(trials, &trial{Mutant: m})
 		}
 	}
