@@ -66,10 +66,10 @@ type Omission struct{ Name, Reason string }
 // An op is one thing that a caller can do.
 type op struct {
 	Op
-	params, results []column
-	views           string // a search.View for each result
-	after, sizes    []int
-	traits          search.Trait
+	params, results     []column
+	views               string // a search.View for each result
+	after, sizes, chars []int
+	traits              search.Trait
 
 	// spell makes the expression from those of the arguments. If there is no result, it may make a statement.
 	spell    func(p printer, args []string) string
@@ -192,6 +192,9 @@ func (a *API) add(o *op) {
 		}
 		if o.Own && isSize(p) {
 			o.sizes = append(o.sizes, i)
+		}
+		if basic, ok := p.typ.(*types.Basic); ok && (basic.Name() == "byte" || basic.Name() == "rune") {
+			o.chars = append(o.chars, i)
 		}
 	}
 	for _, r := range o.results {

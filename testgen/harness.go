@@ -37,7 +37,7 @@ func (a *API) Harness(search string, taken func(name string) bool) (files [][]by
 	var body strings.Builder
 	fmt.Fprintf(&body, "var nprogSearch = %s(%s{\nOps: []%s{\n", p.member(support, "Prepare"), p.member(support, "API"), p.member(support, "Op"))
 	for _, o := range a.ops {
-		fmt.Fprintf(&body, "{Name: %q, Views: %q, After: %#v, Sizes: %#v, Traits: %d, Do: %s},\n", o.Name, o.views, o.after, o.sizes, o.traits, o.closure(p))
+		fmt.Fprintf(&body, "{Name: %q, Views: %q, After: %#v, Sizes: %#v, Chars: %#v, Traits: %d, Do: %s},\n", o.Name, o.views, o.after, o.sizes, o.chars, o.traits, o.closure(p))
 	}
 	body.WriteString("},\nObjects: []interface{}{\n")
 	for _, t := range a.objects {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/nprog/nprog/internal/probe/value"
 )
@@ -131,7 +132,7 @@ func isReadable(text []byte) bool {
 			odd++
 		}
 	}
-	return 2*odd <= len(text)
+	return odd < utf8.RuneCount(text) && 3*odd <= 2*len(text)
 }
 
 // element is literal for a place inside a composite literal, which may leave out the type.

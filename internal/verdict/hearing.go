@@ -49,6 +49,9 @@ func (r runner) hear(ctx context.Context, tests []string) (hearing, error) {
 	if h, ok := r.withoutFailure(first, tests); ok || err != nil {
 		return h, err
 	}
+	if r.Foreseen && first.Stop == sandbox.Exited {
+		return r.kill(ctx, first, "")
+	}
 	if suspects := first.suspects(); len(suspects) > 0 && r.plain == "" && !r.shared && !r.suite.isQuick() {
 		if h, settled, err := r.hearAlone(ctx, first, suspects); settled || err != nil {
 			return h, err

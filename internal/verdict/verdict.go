@@ -37,7 +37,9 @@ type Job struct {
 	// Tests are test files to add or replace, by path.
 	Tests map[string][]byte
 	// Flags, if not nil, choose the tests in place of the user's.
-	Flags    *gotool.Flags
+	Flags *gotool.Flags
+	// Foreseen says that the mutants have been seen to fail these tests' checks, so that a failure need not repeat.
+	Foreseen bool
 	Progress finding.Progress
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nprog/nprog/analyzer"
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/probe/search"
 	"github.com/nprog/nprog/internal/probe/value"
@@ -20,13 +21,13 @@ type matrix map[*project.Mutant][]search.Evidence
 
 func (h *hunt) tasks(kind search.Kind, mutants []*project.Mutant) (tasks []search.Task) {
 	for _, m := range mutants {
-		tasks = append(tasks, search.Task{Kind: kind, Switch: h.build.Switches[m], Seed: h.seed(m.ID)})
+		tasks = append(tasks, search.Task{Kind: kind, Switch: h.build.Switches[m], Seed: h.seed(m.ID), Minor: m.Operator == analyzer.Append})
 	}
 	return tasks
 }
 
 // attack finds a witness for each mutant that it can, and then tries every witness on every mutant that it may expose.
-func (h *hunt) attack(ctx context.Context, mutants []*project.Mutant, early map[int]bool) (matrix, error) {
+func (h *hunt) attack(ctx context.Context, mutants []*project.Mutant) (matrix, error) {
 	reports, err := h.performAll(ctx, h.job, h.tasks(search.Attack, mutants), shards, h.step)
 	if err != nil {
 		return nil, err
@@ -41,7 +42,7 @@ func (h *hunt) attack(ctx context.Context, mutants []*project.Mutant, early map[
 		case len(r.Inputs) > 0:
 			h.job.Witnesses, found[m], promising = search.AddInput(h.job.Witnesses, r.Inputs[0]), r, append(promising, m)
 			h.Misses[m] = Miss{finding.Unsteady, "a difference did not repeat in a fresh process"}
-		case early[site] || reached && r.Tally.Reached == 0:
+		case h.early[site] || reached && r.Tally.Reached == 0:
 			runOnce = append(runOnce, m)
 			h.Misses[m] = Miss{finding.Masked, "it runs only once, and no input showed a difference afterwards"}
 		default:

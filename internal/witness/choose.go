@@ -3,8 +3,10 @@ package witness
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/nprog/nprog/internal/probe/search"
+	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/sandbox"
@@ -110,35 +112,63 @@ func (h *hunt) choose(ctx context.Context, mutants []*project.Mutant, evidence m
 	return nil
 }
 
-// try runs the trials of some shares that are not done yet: first those of the original, which the others are held against.
+// try runs the trials of some shares that are not done yet.
 func (h *hunt) try(ctx context.Context, shares []share, done map[trial]*search.Report) error {
-	var originals, mutants []trial
-	for _, s := range shares {
-		originals = append(originals, trial{witness: s.witness})
-		for _, m := range s.mutants {
-			mutants = append(mutants, trial{s.witness, m})
+	var mu sync.Mutex
+	return h.project.Sandbox.Each(ctx, len(shares), func(ctx context.Context, box *sandbox.Box, i int) (err error) {
+		w := shares[i].witness
+		mu.Lock()
+		original, known := done[trial{witness: w}]
+		todo := slices.DeleteFunc(slices.Clone(shares[i].mutants), func(m *project.Mutant) bool { _, ok := done[trial{w, m}]; return ok })
+		mu.Unlock()
+		if !known {
+			original, err = h.replayOriginal(ctx, box, h.job.Witnesses[w:w+1])
 		}
-	}
-	for _, trials := range [][]trial{originals, mutants} {
-		trials = slices.DeleteFunc(trials, func(t trial) bool { _, ok := done[t]; return ok })
-		reports := make([]*search.Report, len(trials))
-		err := h.project.Sandbox.Each(ctx, len(trials), func(ctx context.Context, box *sandbox.Box, i int) (err error) {
-			input, original := h.job.Witnesses[trials[i].witness:][:1], done[trial{witness: trials[i].witness}]
-			if m := trials[i].mutant; m == nil {
-				reports[i], err = h.replayOriginal(ctx, box, input)
-			} else if original != nil {
-				reports[i], err = h.alone(ctx, box, search.Task{Kind: search.Replay, Against: original.Outcomes}, input, h.build.Switches[m])
-			}
-			return err
-		})
+		var reports map[*project.Mutant]*search.Report
+		if original != nil {
+			reports, err = h.replayMutants(ctx, box, h.job.Witnesses[w], original.Outcomes, todo)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		done[trial{witness: w}] = original
+		for _, m := range todo {
+			done[trial{w, m}] = reports[m]
+		}
+		return err
+	})
+}
+
+// replayMutants runs a witness on each mutant. Those that cannot leave anything behind share a process.
+func (h *hunt) replayMutants(ctx context.Context, box *sandbox.Box, in search.Input, original []value.Outcome, mutants []*project.Mutant) (map[*project.Mutant]*search.Report, error) {
+	reports, inputs := map[*project.Mutant]*search.Report{}, []search.Input{in}
+	writes := slices.ContainsFunc(in.Steps, func(step value.Step) bool { return h.writers[step.Op] })
+	sharing := slices.DeleteFunc(slices.Clone(mutants), func(m *project.Mutant) bool {
+		return writes || h.stateful[m] || h.early[h.build.Switches[m].Site]
+	})
+	for len(sharing) > 1 {
+		job := search.Job{Package: h.job.Package, Traits: h.job.Traits, Witnesses: inputs}
+		for _, m := range sharing {
+			job.Tasks = append(job.Tasks, search.Task{Kind: search.Replay, Against: original, Switch: h.build.Switches[m]})
+		}
+		list, _, err := h.process(ctx, box, job, switches.Control{})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for i, t := range trials {
-			done[t] = reports[i]
+		for i := range min(len(list), len(sharing)) {
+			reports[sharing[i]] = &list[i]
+		}
+		sharing = sharing[min(len(list)+1, len(sharing)):]
+	}
+	for _, m := range mutants {
+		if reports[m] != nil {
+			continue
+		}
+		var err error
+		if reports[m], err = h.alone(ctx, box, search.Task{Kind: search.Replay, Against: original}, inputs, h.build.Switches[m]); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return reports, nil
 }
 
 // confirm makes a witness of the mutants of a share that differed in their trials.

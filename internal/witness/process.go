@@ -70,6 +70,9 @@ func (h *hunt) process(ctx context.Context, box *sandbox.Box, job search.Job, co
 		if json.Unmarshal(line, &r) != nil {
 			break // cut short
 		}
+		if r.Bug != "" {
+			return nil, result, fmt.Errorf("this is a bug in nprog-gen, so please report it; -search=0 avoids it: %s", r.Bug)
+		}
 		reports = append(reports, r)
 	}
 	return reports, result, nil

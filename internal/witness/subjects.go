@@ -46,8 +46,10 @@ func (h *hunt) chooseSubjects(ctx context.Context) (err error) {
 		h.unsearched(o.Name, o.Reason)
 	}
 	h.ops = h.API.Ops()
-	h.job.Traits, h.ambient = make([]search.Trait, len(h.ops)), make([]string, len(h.ops))
+	h.job.Traits, h.ambient, h.writers = make([]search.Trait, len(h.ops)), make([]string, len(h.ops)), map[int]bool{}
 	for i, o := range h.ops {
+		_, shared := o.Object.(*types.Var)
+		h.writers[i] = shared || known[o.Object].Writes != ""
 		if h.ambient[i] = known[o.Object].Ambient; h.ambient[i] != "" {
 			h.job.Traits[i] = search.Ambient
 		}
@@ -128,18 +130,19 @@ func (h *hunt) unsearched(function, reason string) {
 }
 
 // chooseMutants leaves out the appends that would bring harm into a harmless function.
-func (h *hunt) chooseMutants(ctx context.Context, mutants []*project.Mutant) (safe []*project.Mutant, _ error) {
-	harm := map[token.Position]string{}
+func (h *hunt) chooseMutants(ctx context.Context, mutants []*project.Mutant) (safe []*project.Mutant, err error) {
+	donated := map[token.Position]effects.Effects{}
+	h.stateful = map[*project.Mutant]bool{}
 	for _, m := range mutants {
-		if _, known := harm[m.Donor]; !known && m.Operator == analyzer.Append {
-			e, err := h.caller.OfCode(ctx, statementAt(h.Package.Loaded, m.Donor))
-			if err != nil {
+		e, known := donated[m.Donor]
+		if !known && m.Operator == analyzer.Append {
+			if e, err = h.caller.OfCode(ctx, statementAt(h.Package.Loaded, m.Donor)); err != nil {
 				return nil, err
 			}
-			harm[m.Donor] = e.Harm
+			donated[m.Donor] = e
 		}
-		if harm[m.Donor] != "" {
-			h.skip("the appended statement can reach "+harm[m.Donor], m)
+		if h.stateful[m] = e.Writes != ""; e.Harm != "" {
+			h.skip("the appended statement can reach "+e.Harm, m)
 		} else {
 			safe = append(safe, m)
 		}

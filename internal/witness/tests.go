@@ -146,7 +146,7 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 		if err != nil {
 			return err
 		}
-		job := verdict.Job{Options: opts, Suites: []*project.Package{r.Package}, Tests: map[string][]byte{}}
+		job := verdict.Job{Options: opts, Suites: []*project.Package{r.Package}, Tests: map[string][]byte{}, Foreseen: true}
 		testOf := map[*Witness]string{}
 		for _, file := range files {
 			job.Tests[file.Path] = file.New

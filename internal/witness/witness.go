@@ -86,9 +86,13 @@ type hunt struct {
 	caller  *effects.Caller
 	ops     []testgen.Op
 	ambient []string // by operation: what its results depend on besides its arguments
-	build   *project.Build
-	job     search.Job // what all its jobs share
-	step    func()     // called once for each mutant
+	// The operations and the mutants that may leave something behind in a package-level variable.
+	writers  map[int]bool
+	stateful map[*project.Mutant]bool
+	early    map[int]bool // the sites that run before the search does
+	build    *project.Build
+	job      search.Job // what all its jobs share
+	step     func()     // called once for each mutant
 }
 
 // Search looks for witnesses of some mutants of a package, and calls step after each.
@@ -148,14 +152,13 @@ func (h *hunt) run(ctx context.Context, mutants []*project.Mutant) error {
 		}
 		return !switched
 	})
-	early, err := h.sitesAtStart(ctx)
-	if err != nil {
+	if h.early, err = h.sitesAtStart(ctx); err != nil {
 		return err
 	}
 	if err := h.explore(ctx); err != nil {
 		return err
 	}
-	evidence, err := h.attack(ctx, mutants, early)
+	evidence, err := h.attack(ctx, mutants)
 	if err != nil {
 		return err
 	}

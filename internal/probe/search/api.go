@@ -25,6 +25,7 @@ type Op struct {
 	Views  string // a View for each result
 	After  []int  // the parameters that are compared after the call
 	Sizes  []int  // those whose names say that they are sizes, counts or positions
+	Chars  []int  // those that are declared as byte or rune
 	Traits Trait
 }
 

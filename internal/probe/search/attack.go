@@ -3,7 +3,6 @@
 package search
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/nprog/nprog/internal/probe/switches"
@@ -11,9 +10,10 @@ import (
 )
 
 const (
-	// A mutant that changes no state gets this part of the effort; and so much more is spent on bettering weak evidence.
-	idleShare, betterShare = 8, 8
-	maxGiven, maxPool      = 400, 60
+	// A mutant gets a part of the effort for as long as it has changed nothing, or only the path; and a part to better weak evidence.
+	idleShare, strayShare, betterShare = 16, 4, 8
+	minorShare                         = 3
+	maxGiven, maxPool                  = 400, 60
 )
 
 // An infection says how far a mutant's run strayed from the original's.
@@ -57,14 +57,14 @@ func (s *searcher) attack() {
 	}
 }
 
-// reaching returns inputs of the corpus that reach the mutant, the smallest first.
+// reaching returns inputs of the corpus that reach the mutant, the cheapest first.
 func (a *assault) reaching() (given []*entry) {
 	for _, e := range a.corpus.entries {
 		if e.Reaches(a.task.Switch.Site) {
 			given = append(given, e)
 		}
 	}
-	slices.SortStableFunc(given, func(a, b *entry) int { return a.size - b.size })
+	slices.SortStableFunc(given, byCost)
 	if n := len(given); n > maxGiven {
 		for i := range maxGiven {
 			given[i] = given[i*n/maxGiven]
@@ -75,25 +75,43 @@ func (a *assault) reaching() (given []*entry) {
 }
 
 func (a *assault) search(given []*entry) {
-	limit := len(given) + a.Effort
-	for made := 0; a.evidence < Plain && a.goesOn(made, limit); made++ {
-		if len(a.pools[strayed])+len(a.pools[lasting]) == 0 && made >= len(given)+a.Effort/idleShare {
-			return
+	for i, e := range given {
+		if a.evidence == Plain || !a.goesOn(i, len(given)+a.Effort) {
+			break
 		}
-		e, before := given[min(made, len(given)-1)], a.evidence
-		if made >= len(given) {
-			parent := a.pickParent(given)
-			seq := a.gen.vary(parent.Steps, pick(a.gen, given).Steps, a.hintsOf(parent))
-			e = &entry{Input: Input{Steps: seq}, size: seq.Size(), hints: parent.hints}
+		a.tryAndInspect(e, false)
+	}
+	a.spent = 0
+	for made, found := 0, 0; a.evidence < Plain && a.goesOn(made, a.effort(found)); made++ {
+		parent := a.pickParent(given)
+		seq := a.gen.vary(parent.Steps, pick(a.gen, given).Steps, a.hintsOf(parent))
+		if a.tryAndInspect(&entry{Input: Input{Steps: seq}, hints: parent.hints}, !a.gen.oneIn(4)); a.evidence == NoEvidence {
+			found = made
 		}
-		// Where the state differs and no result does yet, a look at the objects may be all that is missing.
-		if a.try(e) == lasting && a.evidence < Plain {
-			a.consider(a.judge(a.gen.inspect(e.Steps, made > 0 && !a.gen.oneIn(4))))
-			made += min(1, made/len(given))
-		}
-		if before == NoEvidence && a.evidence != NoEvidence {
-			limit = min(limit, max(made, len(given))+a.Effort/betterShare)
-		}
+	}
+}
+
+// effort returns how many inputs the mutant is worth, by what it has done so far. Weak evidence came after so many.
+func (a *assault) effort(found int) int {
+	effort := a.Effort
+	if a.task.Minor {
+		effort /= minorShare
+	}
+	switch {
+	case a.evidence != NoEvidence:
+		return found + effort/betterShare
+	case len(a.pools[lasting]) > 0:
+		return effort
+	case len(a.pools[strayed]) > 0:
+		return effort / strayShare
+	}
+	return effort / idleShare
+}
+
+// tryAndInspect also looks at the objects where their state differs and no result does yet, since that may be all that is missing.
+func (a *assault) tryAndInspect(e *entry, stir bool) {
+	if a.try(e) == lasting && a.evidence < Plain {
+		a.consider(a.judge(a.gen.inspect(e.Steps, stir)))
 	}
 }
 
@@ -111,7 +129,7 @@ func (a *assault) pickParent(given []*entry) *entry {
 func (a *assault) try(e *entry) infection {
 	if e.original == nil {
 		original := a.original(e.Steps)
-		if e.original = &original; !e.given && !slices.Contains(original.sites, a.task.Switch.Site) {
+		if e.original, e.Cost = &original, original.cost(e.Steps); !e.given && !slices.Contains(original.sites, a.task.Switch.Site) {
 			return untouched
 		}
 	}
@@ -137,8 +155,8 @@ func (a *assault) try(e *entry) infection {
 
 func (a *assault) isNovel() (novel bool) {
 	for _, block := range switches.Visited[:switches.Blocks] {
-		if magnitude := uint16(1) << bits.Len8(switches.Visits[block]); a.seen[block]&magnitude == 0 {
-			a.seen[block] |= magnitude
+		if bit := uint16(1) << magnitude(switches.Visits[block]); a.seen[block]&bit == 0 {
+			a.seen[block] |= bit
 			novel = true
 		}
 	}

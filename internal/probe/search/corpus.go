@@ -13,7 +13,6 @@ import (
 // An entry is an input that is worth changing.
 type entry struct {
 	Input
-	size     int
 	holds    int    // the features for which no smaller input is known
 	hints    []hint // nil until needed
 	original *run   // nil until needed
@@ -36,7 +35,7 @@ type holder struct {
 // A feature is the number of a block, comparison or site, times slots, plus one of these.
 const (
 	visitSlots = 0 // by the magnitude of the number of visits
-	orderSlots = 8
+	orderSlots = 5
 	gapSlot    = orderSlots + orders
 	siteSlot   = gapSlot + 1
 	slots      = siteSlot + 1
@@ -45,7 +44,7 @@ const (
 func newCorpus(inputs []Input) *corpus {
 	c := &corpus{calls: map[int][][]value.Value{}}
 	for _, in := range inputs {
-		c.add(&entry{Input: in, size: in.Steps.Size(), holds: 1, given: true})
+		c.add(&entry{Input: in, holds: 1, given: true})
 	}
 	return c
 }
@@ -62,7 +61,7 @@ func (c *corpus) add(e *entry) {
 // features lists those of the last run. The closer a comparison came, the less the penalty of its gap.
 func (m *machine) features(r run, visit func(feature, penalty int)) {
 	for _, block := range switches.Visited[:switches.Blocks] {
-		visit(int(block)*slots+visitSlots+bits.Len8(switches.Visits[block])-1, 0)
+		visit(int(block)*slots+visitSlots+magnitude(switches.Visits[block]), 0)
 	}
 	for _, id := range m.operands.made {
 		c := &m.operands.at[id]
@@ -80,13 +79,16 @@ func (m *machine) features(r run, visit func(feature, penalty int)) {
 	}
 }
 
+// magnitude sorts numbers of visits into a few classes. More would breed long inputs that show nothing new.
+func magnitude(visits uint8) int { return min(bits.Len8(visits), 5) - 1 }
+
 // rate lets an entry take the features of its run that it has the least cost for, and reports whether any is new.
 func (c *corpus) rate(m *machine, e *entry, r run, handicap int) (novel bool) {
 	m.features(r, func(feature, penalty int) {
 		if feature >= len(c.best) {
 			c.best = append(c.best, make([]holder, feature+1-len(c.best))...)
 		}
-		old, cost := &c.best[feature], e.size+handicap+penalty
+		old, cost := &c.best[feature], e.Cost+handicap+penalty
 		if old.entry != nil && old.cost <= cost {
 			return
 		}
@@ -113,11 +115,9 @@ func (s *searcher) hintsOf(e *entry) []hint {
 	return e.hints
 }
 
-// pickSmall takes the smaller of two entries, since small inputs run fast, and a change to them counts for more.
+// pickSmall takes the cheapest of three entries, since small inputs run fast, and a change to them counts for more.
 func pickSmall(g *generator, from []*entry) *entry {
-	a, b := pick(g, from), pick(g, from)
-	if b.size < a.size {
-		return b
-	}
-	return a
+	return slices.MinFunc([]*entry{pick(g, from), pick(g, from), pick(g, from)}, byCost)
 }
+
+func byCost(a, b *entry) int { return a.Cost - b.Cost }

@@ -15,7 +15,8 @@ import (
 // An execution is one run of a sequence in progress.
 //
 // A step that no caller would have written is left out, and has nil for its views: one whose receiver
-// is nil, one that uses a result which came with an error, an index out of range in the caller's own code.
+// is nil, one that uses a result which came with an error, an index out of range in the caller's own code,
+// one that sets up a writer to write to itself.
 type execution struct {
 	*machine
 	order
@@ -100,13 +101,15 @@ func (x *execution) take(i int, step value.Step) (views []value.Value) {
 
 func (x *execution) canTake(o *op, step value.Step) bool {
 	ok := !o.Traits.Has(Banned) && (!o.Traits.Has(Method) || step.Args[0].Ref > 0)
-	for i := range step.Args {
+	for i := 0; ok && i < len(step.Args); i++ {
 		value.EachRef(step.Args[i:i+1], func(use value.Value) {
 			if use.Ref == value.Counter {
 				return
 			}
 			switch results := x.vars[use.Ref.Step()-1]; {
 			case results == nil || !results[use.Ref.Index()].IsValid():
+				ok = false
+			case i > 0 && o.Traits.Has(Inits|Meddles) && o.params[i].Kind() == reflect.Interface && x.holds(use.Ref, step.Args[0].Ref):
 				ok = false
 			case !isNil(results[use.Ref.Index()]):
 			case use.Bits == value.Deref || i == 0 && o.Traits.Has(Method):
@@ -117,6 +120,18 @@ func (x *execution) canTake(o *op, step value.Step) bool {
 		})
 	}
 	return ok
+}
+
+// holds reports whether a variable is another, or was made from it.
+func (x *execution) holds(outer, inner value.Ref) bool {
+	a, b := x.vars[outer.Step()-1], x.vars[inner.Step()-1]
+	if a == nil || b == nil {
+		return false
+	}
+	v, w := a[outer.Index()], b[inner.Index()]
+	held := outer == inner || v.Kind() == reflect.Pointer && w.Kind() == reflect.Pointer && v.UnsafePointer() == w.UnsafePointer()
+	value.EachRef(x.seq[outer.Step()-1].Args, func(use value.Value) { held = held || use.Ref > 0 && x.holds(use.Ref, inner) })
+	return held
 }
 
 // isNil is false for slices and maps, which can be read when they are nil.

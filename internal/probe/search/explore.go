@@ -97,7 +97,7 @@ func (x *exploration) try(seq value.Sequence, pin bool) (kept *entry, novel bool
 	if len(r.Steps) < len(seq)-1 || slices.ContainsFunc(r.Steps, func(views []value.Value) bool { return views == nil }) {
 		seq = r.tidy(seq, len(seq))
 	}
-	e := &entry{size: seq.Size()}
+	e := &entry{Input: Input{Cost: r.cost(seq)}}
 	if novel = x.corpus.rate(x.machine, e, r, x.handicapOf(seq, r)); pin {
 		e.holds++
 	}

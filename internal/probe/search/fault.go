@@ -54,14 +54,14 @@ func isStandard(function, pkg string) bool {
 	return function != "" && !strings.HasPrefix(function, root) && (!nested || !strings.Contains(first, "."))
 }
 
-// findFault reads the stack during a panic.
+// findFault reads the stack during a panic, or as the fuel runs out.
 func findFault(pkg string) (f fault) {
 	pcs := make([]uintptr, 128)
 	frames := runtime.CallersFrames(pcs[:runtime.Callers(0, pcs)])
 	for more, previous := true, ""; more; {
 		var frame runtime.Frame
 		// A deferred call may have panicked anew. The first panic is the one furthest out.
-		if frame, more = frames.Next(); previous == "runtime.gopanic" {
+		if frame, more = frames.Next(); previous == "runtime.gopanic" || previous == "runtime.Goexit" {
 			f = fault{origin: frame.Function}
 		}
 		// The linker escapes the dots in the last element of a path.

@@ -25,6 +25,7 @@ const (
 type Input struct {
 	Steps value.Sequence
 	Sites []int `json:",omitempty"` // the switches that the original reaches, in order
+	Cost  int   `json:",omitempty"` // its size, and the work that it makes
 }
 
 // Reaches reports whether the original visits a site.
@@ -74,7 +75,7 @@ const (
 	Explore             // gather inputs that reach more than the corpus does
 	Attack              // find a witness for Switch
 	Compare             // list the witnesses that expose Switch
-	Replay              // run the witnesses with the switches as the process started
+	Replay              // run the witnesses with the switches as the process started, and Switch
 	Inspect             // add to each witness a look at all that it has made
 	Outlast             // run the witnesses once, with far more steps than usual
 )
@@ -86,6 +87,8 @@ type Task struct {
 	Seeds  []value.Step `json:",omitempty"` // recorded calls of Op
 	Switch switches.Switch
 	Seed   uint64
+	// Minor says that a mutant is of a kind that seldom changes anything, and deserves less effort.
+	Minor bool `json:",omitempty"`
 	// Against, in a Replay of a mutant, has the original's outcome for each witness.
 	Against []value.Outcome `json:",omitempty"`
 	// Careful keeps numbers small and leaves a Trail, because a first attempt ended the process.
@@ -104,6 +107,8 @@ type Report struct {
 
 	// Ban lists the operations that proved to change a package-level variable.
 	Ban []int `json:",omitempty"`
+	// Bug is a panic of the search itself.
+	Bug string `json:",omitempty"`
 	// Spoiled says that the state of the process can no longer be trusted, so that this is its last report.
 	Spoiled bool `json:",omitempty"`
 }

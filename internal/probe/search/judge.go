@@ -142,7 +142,7 @@ func (s *searcher) replay() {
 			s.report.Outcomes, s.report.Evidence = append(s.report.Outcomes, r.Outcome), append(s.report.Evidence, s.limit(w.Steps, r))
 			continue
 		}
-		against := order{fuel: 10 * callFuel, against: &s.task.Against[i], observe: true}
+		against := order{on: s.task.Switch, fuel: 2 * callFuel, against: &s.task.Against[i], observe: true}
 		r := s.run(w.Steps, against)
 		for range repetitions(r) {
 			if _, differs := value.Differ(s.task.Against[i], r.Outcome); !differs || r.Hangs() {

@@ -32,7 +32,7 @@ type machine struct {
 	nReached atomic.Int32
 
 	work  chan *execution
-	done  chan struct{}
+	done  chan bool // whether the goroutine lives on
 	clock *time.Ticker
 }
 
@@ -75,12 +75,13 @@ func newMachine(c *catalog, pkg string, sites int) *machine {
 }
 
 func (m *machine) start() {
-	work, done := make(chan *execution, 1), make(chan struct{}, 1)
+	work, done := make(chan *execution, 1), make(chan bool, 1)
 	m.work, m.done = work, done
 	go func() {
+		defer close(done)
 		for x := range work {
 			x.takeSteps()
-			done <- struct{}{}
+			done <- true
 		}
 	}()
 }
@@ -103,10 +104,12 @@ func (m *machine) run(seq value.Sequence, o order) run {
 	ended := m.await()
 	r := x.result
 	if !ended {
-		r.End = value.Blocked
+		if r.End = value.Endless; switches.Fuel >= 0 {
+			r.End = value.Blocked
+			m.spent += callFuel // it has taken as long
+		}
 		close(m.work)
 		m.start()
-		m.spent += callFuel // it has taken as long
 	}
 	r.steps, r.trace, r.wide = o.fuel-switches.Fuel, switches.Trace, switches.Wide
 	r.sites = m.reached[:min(int(m.nReached.Load()), len(m.reached))]
@@ -115,13 +118,13 @@ func (m *machine) run(seq value.Sequence, o order) run {
 	return r
 }
 
-// await waits for the end of an execution, and returns false if it has come to a stand.
+// await waits for the end of an execution, and returns false if it has come to a stand, or its goroutine has ended.
 func (m *machine) await() bool {
 	const patience = 3
 	for idle, fuel := 0, int64(-1); idle < patience; {
 		select {
-		case <-m.done:
-			return true
+		case alive := <-m.done:
+			return alive
 		case <-m.clock.C:
 		}
 		// Yielding takes no time if nothing else can run.
@@ -153,9 +156,12 @@ func (r run) tidy(seq value.Sequence, through int) value.Sequence {
 	return seq.Keep(func(i int) bool { return i <= through && (i == len(r.Steps) || i < len(r.Steps) && r.Steps[i] != nil) })
 }
 
+// cost weighs the size of a sequence together with the steps that it took.
+func (r run) cost(seq value.Sequence) int { return seq.Size() + int(r.steps/4) }
+
 // input returns a sequence with the sites of its run.
 func (r run) input(seq value.Sequence) Input {
-	in := Input{seq, slices.Clone(r.sites)}
+	in := Input{seq, slices.Clone(r.sites), r.cost(seq)}
 	slices.Sort(in.Sites)
 	return in
 }

@@ -39,6 +39,7 @@ func Prepare(api API) func() error {
 		debug.SetGCPercent(800) // calls leave nothing but garbage
 		debug.SetMemoryLimit(400 << 20)
 		if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+			defer func(out, err *os.File) { os.Stdout, os.Stderr = out, err }(os.Stdout, os.Stderr)
 			os.Stdout, os.Stderr = null, null
 		}
 		return Run(job, api, trail, func(r Report) error { return reports.Encode(r) })
@@ -49,7 +50,7 @@ func Prepare(api API) func() error {
 const TaskTime = 3 * time.Second
 
 // stepsPerInput turns effort into a budget of steps, for calls that are long.
-const stepsPerInput = 600
+const stepsPerInput = 300
 
 // maxGoroutines is how many the calls may leave behind before the process is replaced.
 const maxGoroutines = 5000
@@ -80,28 +81,38 @@ func Run(job Job, api API, trail io.WriterAt, report func(Report) error) error {
 		if s.trail = nil; task.Careful {
 			s.trail = trail
 		}
-		switch task.Kind {
-		case Begin:
-			s.begin()
-		case Explore:
-			s.explore()
-		case Attack:
-			s.attack()
-		case Compare:
-			s.compare()
-		case Replay:
-			s.replay()
-		case Inspect:
-			s.inspectAll()
-		case Outlast:
-			s.outlast()
-		}
+		s.do()
 		s.report.Ban, s.report.Spoiled = s.banned, s.report.Spoiled || s.isSpoiled()
 		if err := report(s.report); err != nil || s.report.Spoiled {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *searcher) do() {
+	defer func() {
+		// The package's code runs on another goroutine.
+		if p := recover(); p != nil {
+			s.report = Report{Bug: fmt.Sprintf("%v\n%s", p, debug.Stack()), Spoiled: true}
+		}
+	}()
+	switch s.task.Kind {
+	case Begin:
+		s.begin()
+	case Explore:
+		s.explore()
+	case Attack:
+		s.attack()
+	case Compare:
+		s.compare()
+	case Replay:
+		s.replay()
+	case Inspect:
+		s.inspectAll()
+	case Outlast:
+		s.outlast()
+	}
 }
 
 func (s *searcher) isSpoiled() bool {
@@ -112,5 +123,5 @@ func (s *searcher) isSpoiled() bool {
 // the generator whether the task can afford an input that may take very many steps.
 func (s *searcher) goesOn(made, effort int) bool {
 	s.gen.wild = !s.task.Careful && s.spent < int64(made)*stepsPerInput/3
-	return made < effort && s.spent < int64(effort)*stepsPerInput+3*callFuel && !s.isSpoiled() && time.Now().Before(s.deadline)
+	return made < effort && s.spent < int64(effort)*stepsPerInput+callFuel && !s.isSpoiled() && time.Now().Before(s.deadline)
 }

@@ -27,7 +27,7 @@ type shrinker struct {
 
 func (s *searcher) shrink(seq value.Sequence, holds func(value.Sequence) value.Sequence) value.Sequence {
 	k := &shrinker{s, seq, holds, 0, s.spent + 100*callFuel, time.Now().Add(TaskTime)}
-	passes := []func() bool{k.dropSteps, k.reuseVariables, k.simplifyArgs, k.simplifyLoops, k.writeOut, k.simplifyOps, k.simplifyTogether}
+	passes := []func() bool{k.dropSteps, k.joinCalls, k.reuseVariables, k.simplifyArgs, k.simplifyLoops, k.writeOut, k.simplifyOps, k.simplifyTogether}
 	for shrunk := true; shrunk; {
 		shrunk = false
 		for _, pass := range passes {
@@ -36,6 +36,7 @@ func (s *searcher) shrink(seq value.Sequence, holds func(value.Sequence) value.S
 			}
 		}
 	}
+	k.polish()
 	return k.seq
 }
 

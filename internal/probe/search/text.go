@@ -36,7 +36,7 @@ func (g *generator) text(s []byte) []byte {
 	case choice < 22 && g.wild && g.oneIn(8):
 		// Buffers have such sizes, and what lies across their end is of interest.
 		size := pick(g, []int{64, 256, 512, 1024, 4096, g.length(maxText), g.length(maxText)})
-		return g.lengthen(s, size-g.rand.IntN(len(s)%size+2))
+		return g.lengthen(s, size-g.rand.IntN(len(s)%max(1, size)+2))
 	case choice < 22:
 		return g.lengthen(s, max(1, g.length(maxElems*2)-len(s)))
 	}

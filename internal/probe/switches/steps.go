@@ -5,10 +5,8 @@ package switches
 import (
 	"math"
 	"reflect"
+	"runtime"
 )
-
-// Exhausted is the panic that ends a call which has used up its Fuel.
-type Exhausted struct{}
 
 // What Step counts.
 var (
@@ -26,7 +24,10 @@ func Mix(hash, n uint64) uint64 {
 	return hash ^ hash>>29 + 1
 }
 
-// Step enters a block. Once the fuel is gone every step panics, so code that recovers gets no further.
+// lastSteps is how many steps deferred calls get, once the fuel is gone.
+const lastSteps = 1 << 10
+
+// Step enters a block. When the fuel is gone it ends the goroutine, since a panic could be recovered.
 //
 //go:norace
 //go:noinline
@@ -39,8 +40,8 @@ func Step(block uint16) {
 		Visits[block]++
 	}
 	Trace = Mix(Trace, uint64(block))
-	if Fuel--; Fuel < 0 {
-		panic(Exhausted{})
+	if Fuel--; Fuel < 0 && -Fuel%lastSteps == 1 {
+		runtime.Goexit()
 	}
 }
 
