@@ -114,10 +114,10 @@ func (p printer) quote(text []byte) string {
 
 // quote uses back quotes where they spare the reader several backslashes.
 func quote(text string) string {
-	if strings.Count(text, `"`) > 1 && strconv.CanBackquote(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if strings.Count(text, `"`) > 1 && strconv.CanBackquote(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == utf8.RuneError }) {
 		return "`" + text + "`"
 	}
-	return strconv.Quote(text)
+	return strings.ReplaceAll(strconv.Quote(text), "\ufffd", `\ufffd`)
 }
 
 func isBytes(t types.Type) bool {
@@ -253,7 +253,7 @@ func (p printer) basic(t types.Type, u *types.Basic, v Value) string {
 		}
 		return text
 	case (u.Name() == "rune" || u.Name() == "byte" && v.Bits < 128) && t == u && v.Bits <= unicode.MaxRune && (unicode.IsPrint(rune(v.Bits)) || strings.ContainsRune("\t\n\r", rune(v.Bits))):
-		return strconv.QuoteRune(rune(v.Bits))
+		return strings.Replace(strconv.QuoteRune(rune(v.Bits)), "\ufffd", `\ufffd`, 1)
 	case u.Name() == "rune" && t == u && int64(v.Bits) < 0:
 		return p.token(int64(v.Bits))
 	case keyOf(t) == "time.Duration":

@@ -19,9 +19,12 @@ type share struct {
 	mutants []*project.Mutant
 }
 
-// cover picks few witnesses that between them expose every mutant as well as any witness does.
-// Among equals it takes the first, and the witnesses are in order of size.
-func cover(mutants []*project.Mutant, evidence matrix) []share {
+// overhead is what any test costs its reader, in units of a sequence's size.
+const overhead = 60
+
+// cover picks few and small witnesses that between them expose every mutant as well as any witness
+// does. Each mutant goes to the smallest of them that exposes it.
+func cover(mutants []*project.Mutant, evidence matrix, sizes []int) []share {
 	var exposed [][]*project.Mutant // by witness
 	for _, m := range mutants {
 		best := slices.Max(append([]search.Evidence{search.Unwritable}, evidence[m]...))
@@ -45,9 +48,9 @@ func cover(mutants []*project.Mutant, evidence matrix) []share {
 	}
 	var picked []int
 	for {
-		best, gain := 0, 0
+		best, gain := 0, 0.0
 		for w := range exposed {
-			if n := len(having(w, 0)); n > gain {
+			if n := float64(len(having(w, 0))) / float64(overhead+sizes[w]); n > gain {
 				best, gain = w, n
 			}
 		}
@@ -57,7 +60,8 @@ func cover(mutants []*project.Mutant, evidence matrix) []share {
 		picked = append(picked, best)
 		count(best, 1)
 	}
-	// Later picks may have made an earlier one needless.
+	// Later picks may have made an earlier one needless. The large ones are the first to go.
+	slices.SortStableFunc(picked, func(a, b int) int { return sizes[b] - sizes[a] })
 	picked = slices.DeleteFunc(picked, func(w int) bool {
 		needless := len(having(w, 1)) == 0
 		if needless {
@@ -67,7 +71,7 @@ func cover(mutants []*project.Mutant, evidence matrix) []share {
 	})
 	clear(times)
 	var shares []share
-	for _, w := range picked {
+	for _, w := range slices.Backward(picked) {
 		shares = append(shares, share{w, having(w, 0)})
 		count(w, 1)
 	}
@@ -85,9 +89,12 @@ const maxRounds = 4
 
 // choose picks witnesses, and keeps only what a fresh process confirms.
 func (h *hunt) choose(ctx context.Context, mutants []*project.Mutant, evidence matrix) error {
-	done := map[trial]*search.Report{}
+	done, sizes := map[trial]*search.Report{}, make([]int, len(h.job.Witnesses))
+	for i, in := range h.job.Witnesses {
+		sizes[i] = in.Steps.Size()
+	}
 	for round, settled := 0, false; round < maxRounds && !settled; round++ {
-		shares := cover(mutants, evidence)
+		shares := cover(mutants, evidence, sizes)
 		if err := h.try(ctx, shares, done); err != nil {
 			return err
 		}

@@ -107,7 +107,7 @@ func (s *shift) perform(ctx context.Context, box *sandbox.Box, tasks []search.Ta
 			task.Careful = true
 			continue
 		case trail.Mutant && task.Kind == search.Attack:
-			witness := search.Input{Steps: trail.Steps, Sites: []int{task.Switch.Site}}
+			witness := search.Input{Steps: trail.Steps, Sites: []int{task.Switch.Site}, Cost: trail.Steps.Size()}
 			s.reports = append(s.reports, &search.Report{Inputs: []search.Input{witness}, Evidence: []search.Evidence{search.Contrived}})
 		case len(trail.Steps) > 0 && task.Kind != search.Compare && deaths < maxDeaths:
 			s.ban(trail.Steps[len(trail.Steps)-1].Op, "on some input it hangs or takes the process down")

@@ -37,7 +37,7 @@ type assault struct {
 func (s *searcher) attack() {
 	a := &assault{searcher: s, seen: map[uint16]uint16{}}
 	for i, w := range s.Witnesses {
-		if s.exposure(i) == Plain && s.repeats(w.Steps) {
+		if s.exposesOften(i) {
 			s.report.Inputs, s.report.Evidence = []Input{w}, []Evidence{Plain}
 			return
 		}
@@ -55,6 +55,16 @@ func (s *searcher) attack() {
 	if before := given[0].original; before != nil && before.End == value.Returned && !s.report.Tally.Unsteady {
 		_, s.report.Spoiled = value.Differ(before.Outcome, s.original(given[0].Steps).Outcome)
 	}
+}
+
+// exposesOften reports whether a witness of another mutant will do. A fresh process asks many more times.
+func (s *searcher) exposesOften(i int) bool {
+	for range 4 {
+		if s.exposure(i) != Plain {
+			return false
+		}
+	}
+	return true
 }
 
 // reaching returns inputs of the corpus that reach the mutant, the cheapest first.
@@ -195,7 +205,12 @@ func (a *assault) consider(t trial) {
 	if !t.differs {
 		return
 	}
-	if t = a.judge(t.cut()); t.evidence <= a.evidence || !a.repeats(t.seq) {
+	if t.evidence <= a.evidence && t.mark.Step == len(t.seq)-1 {
+		return
+	}
+	a.spare = ampleSpare
+	t, a.spare = a.judge(t.cut()), usualSpare
+	if t.evidence <= a.evidence || !a.repeats(t.seq) {
 		return
 	}
 	a.best, a.evidence = t.seq, t.evidence
@@ -208,7 +223,9 @@ func (a *assault) consider(t trial) {
 		evidence = t.evidence
 		return t.cut()
 	})
-	if a.repeats(small) {
+	a.spare = ampleSpare
+	t, a.spare = a.judge(small), usualSpare
+	if t.evidence >= evidence && a.repeats(small) {
 		a.best, a.evidence = small, evidence
 	}
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/nprog/nprog/internal/probe/value"
 )
 
+// The steps that a mutant gets beyond a multiple of the original's: at first, and to see whether it was only slower.
+const usualSpare, ampleSpare = 1500, 30_000
+
 // A trial is a sequence run both ways.
 type trial struct {
 	seq              value.Sequence
@@ -39,7 +42,7 @@ func (s *searcher) judgeAgainst(seq value.Sequence, original run) trial {
 	if original.Hangs() {
 		return t
 	}
-	t.mutant = s.run(seq, order{on: s.task.Switch, fuel: 10_000 + 20*original.steps, against: &original.Outcome, observe: true})
+	t.mutant = s.run(seq, order{on: s.task.Switch, fuel: s.spare + 10*original.steps, against: &original.Outcome, observe: true})
 	if t.mark, t.differs = value.Differ(original.Outcome, t.mutant.Outcome); t.differs {
 		t.evidence = min(Weigh(original.Outcome, t.mutant.Outcome), s.limit(seq, original))
 		if t.mark.Step == len(original.Steps) && original.End == value.Crashed && !s.isFair(t.cut(), original) {
@@ -65,7 +68,7 @@ func Weigh(original, mutant value.Outcome) Evidence {
 // repetitions returns how often to make a run, to be sure that it comes out the same.
 // It takes many: a map of two entries keeps its order seven times in eight.
 func repetitions(r run) int64 {
-	if r.End == value.Blocked {
+	if r.Hangs() {
 		return 1
 	}
 	return min(64, 2+500_000/(1+r.steps))
@@ -142,9 +145,9 @@ func (s *searcher) replay() {
 			s.report.Outcomes, s.report.Evidence = append(s.report.Outcomes, r.Outcome), append(s.report.Evidence, s.limit(w.Steps, r))
 			continue
 		}
-		against := order{on: s.task.Switch, fuel: 2 * callFuel, against: &s.task.Against[i], observe: true}
+		against := order{on: s.task.Switch, fuel: ampleSpare + 100*int64(w.Cost), against: &s.task.Against[i], observe: true}
 		r := s.run(w.Steps, against)
-		for range repetitions(r) {
+		for range repetitions(r) / 2 {
 			if _, differs := value.Differ(s.task.Against[i], r.Outcome); !differs || r.Hangs() {
 				break
 			}

@@ -17,6 +17,9 @@ import (
 // callFuel is the number of steps after which the original is taken not to return.
 const callFuel = 100_000
 
+// callCost is the work of making a call, in steps.
+const callCost = 20
+
 // A machine runs sequences, on a goroutine that it can leave behind if a call blocks.
 type machine struct {
 	*catalog
@@ -113,7 +116,7 @@ func (m *machine) run(seq value.Sequence, o order) run {
 	}
 	r.steps, r.trace, r.wide = o.fuel-switches.Fuel, switches.Trace, switches.Wide
 	r.sites = m.reached[:min(int(m.nReached.Load()), len(m.reached))]
-	m.spent += r.steps
+	m.spent += r.steps + callCost*int64(len(seq))
 	switches.Fuel, switches.Watching, switches.Comparing = math.MaxInt64, false, false
 	return r
 }

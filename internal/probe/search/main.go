@@ -50,7 +50,7 @@ func Prepare(api API) func() error {
 const TaskTime = 3 * time.Second
 
 // stepsPerInput turns effort into a budget of steps, for calls that are long.
-const stepsPerInput = 300
+const stepsPerInput = 250
 
 // maxGoroutines is how many the calls may leave behind before the process is replaced.
 const maxGoroutines = 5000
@@ -63,6 +63,7 @@ type searcher struct {
 	report   Report
 	gen      *generator
 	deadline time.Time
+	spare    int64
 
 	corpus *corpus
 	steady map[int]*run // the original's runs of the witnesses
@@ -72,7 +73,7 @@ type searcher struct {
 func Run(job Job, api API, trail io.WriterAt, report func(Report) error) error {
 	// The machine can tell that a call is blocked only if all goroutines share one processor.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	s := &searcher{Job: job, machine: newMachine(newCatalog(api, job.Traits), job.Package, job.Sites), steady: map[int]*run{}}
+	s := &searcher{Job: job, machine: newMachine(newCatalog(api, job.Traits), job.Package, job.Sites), steady: map[int]*run{}, spare: usualSpare}
 	defer s.stop()
 	s.corpus = newCorpus(job.Corpus)
 	for _, task := range job.Tasks {
