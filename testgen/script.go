@@ -180,6 +180,8 @@ func (s *script) inlineInto(i, statement int) {
 			switch {
 			case s.uses[use.Ref] > 1 || len(maker.results) > 1 || s.isChecked(from) || changed:
 			case use.Bits == value.Address && !(receiver && o.byValue):
+			case maker.traits.Has(search.Shared) && !o.traits.Has(search.Meddles):
+				s.inlined[from] = true
 			case receiver && (len(o.results) == 0 || !o.selects || statement < len(s.steps)-1 || o.traits.Has(search.Meddles) || maker.traits.Has(search.Stub)):
 			case s.steps[statement].Times > 0 && !maker.traits.Has(search.Literal) || isFunc(maker.results[0].typ) && !maker.Own && i != statement:
 			case s.isMovable(from) || s.isLastBefore(from, statement):

@@ -144,7 +144,7 @@ func (a *API) addReaders() bool {
 	r := column{"r", stdType("io", "Reader")}
 	a.stub(r.typ, 0, "OneByteReader", "{testing/iotest}OneByteReader(%s)", r)
 	a.stub(r.typ, 0, "FailingReader", `{io}MultiReader(%s, {testing/iotest}ErrReader({errors}New("read failed")))`, r)
-	a.stub(r.typ, 0, "EarlyEOF", "{testing/iotest}DataErrReader(%s)", r)
+	a.stub(r.typ, 0, "EarlyEOF", "&<eagerReader>{%s}", column{"input", types.Typ[types.String]})
 	a.stub(r.typ, 0, "FlakyReader", "{testing/iotest}TimeoutReader(%s)", r)
 	a.done["stubbed io.Reader"] = true
 	return true

@@ -49,9 +49,6 @@ func (r runner) hear(ctx context.Context, tests []string) (hearing, error) {
 	if h, ok := r.withoutFailure(first, tests); ok || err != nil {
 		return h, err
 	}
-	if r.Foreseen && first.Stop == sandbox.Exited {
-		return r.kill(ctx, first, "")
-	}
 	if suspects := first.suspects(); len(suspects) > 0 && r.plain == "" && !r.shared && !r.suite.isQuick() {
 		if h, settled, err := r.hearAlone(ctx, first, suspects); settled || err != nil {
 			return h, err
@@ -86,6 +83,27 @@ func (r runner) hear(ctx context.Context, tests []string) (hearing, error) {
 		return h, err
 	}
 	return unknown("with it the tests pass only sometimes: once " + failures[0].cause()), nil
+}
+
+// LongRunning is the reason of a mutant that keeps its killer busy.
+const LongRunning = "it computes for long"
+
+// askKiller runs the one test that is expected to fail.
+func (r runner) askKiller(ctx context.Context, name string) (ruling, error) {
+	o, err := r.run(ctx, []string{name})
+	if err != nil {
+		return ruling{}, err
+	}
+	h, ok := r.withoutFailure(o, []string{name})
+	switch {
+	case h.tooSlow:
+		h = unknown(LongRunning)
+	case !ok:
+		if h, err = r.kill(ctx, o, ""); h.retry {
+			h = unknown("a test is flaky")
+		}
+	}
+	return h.ruling, err
 }
 
 // hearAlone confirms a failure without the rest of the suite, if the tests under suspicion do not depend on it.

@@ -141,6 +141,9 @@ func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command,
 	if !patient && r.plain == "" {
 		control.Stack = int(min(stackLimit+16*max(0, usual.memory-smallHeap), 1e9))
 		c.Limits.CPU = switchCPU + 3*min(s.usual.CPU, time.Duration(runtime.NumCPU())*s.timeOf(tests))
+		if r.Killers != nil {
+			c.Limits.CPU -= switchCPU * 2 / 3
+		}
 	}
 	return c, control, err
 }

@@ -38,8 +38,9 @@ type Job struct {
 	Tests map[string][]byte
 	// Flags, if not nil, choose the tests in place of the user's.
 	Flags *gotool.Flags
-	// Foreseen says that the mutants have been seen to fail these tests' checks, so that a failure need not repeat.
-	Foreseen bool
+	// Killers names, for some mutants, a test of their own package that is expected to fail. No other is
+	// asked. The failure need not repeat, and a mutant that computes for long is unknown.
+	Killers  map[*project.Mutant]string
 	Progress finding.Progress
 }
 
@@ -232,6 +233,13 @@ func (j *judge) bySwitch(ctx context.Context, box *sandbox.Box, t *trial) error 
 			continue
 		}
 		runner := j.switched(box, s, on)
+		if killer := j.Killers[t.Mutant]; killer != "" {
+			r, err := runner.askKiller(ctx, killer)
+			if t.add(r); err != nil {
+				return err
+			}
+			continue
+		}
 		runner.shared, _ = stateOf(t.Mutant)
 		for _, tests := range s.selections(on.Site) {
 			r, err := runner.decide(ctx, tests)

@@ -105,7 +105,7 @@ func (h *hunt) confirmCrashes(ctx context.Context, crashes []search.Crash) error
 	})
 	for i, c := range crashes {
 		if confirmed[i] {
-			file := filepath.ToSlash(h.project.Relative(filepath.Join(h.Package.Dir, filepath.Base(c.File)))) // -trimpath hides the directory
+			file := filepath.ToSlash(h.project.Relative(filepath.Join(h.Package.Dir, c.File)))
 			h.Crashes = append(h.Crashes, finding.Crash{
 				Function: cmp.Or(h.ops[c.Steps[len(c.Steps)-1].Op].Name, h.API.Subject(c.Steps).Name), Calls: finding.NewCalls(h.API.Statements(c.Steps)),
 				Panic: c.Panic, Endless: c.Endless, File: file, Line: c.Line,

@@ -146,7 +146,7 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 		if err != nil {
 			return err
 		}
-		job := verdict.Job{Options: opts, Suites: []*project.Package{r.Package}, Tests: map[string][]byte{}, Foreseen: true}
+		job := verdict.Job{Options: opts, Suites: []*project.Package{r.Package}, Tests: map[string][]byte{}, Killers: map[*project.Mutant]string{}}
 		testOf := map[*Witness]string{}
 		for _, file := range files {
 			job.Tests[file.Path] = file.New
@@ -155,8 +155,10 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 		for _, w := range writable {
 			if testOf[w] == "" {
 				w.Unwritable = "the tests have this call already"
-			} else {
-				job.Mutants = append(job.Mutants, w.Mutants...)
+				continue
+			}
+			for _, m := range w.Mutants {
+				job.Mutants, job.Killers[m] = append(job.Mutants, m), testOf[w]
 			}
 		}
 		if len(files) == 0 {
@@ -171,7 +173,9 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 		failure := judged.Failures[r.Package]
 		if failure == nil && !blame(testOf, judged.Flaky, "its test passes only sometimes") {
 			r.keep(func(w *Witness, i int) bool {
-				return w.Unwritable != "" || judged.Verdicts[w.Mutants[i]].Status == finding.Killed
+				// A test that is held up by another of its rows fails either way: in time, or by its time.
+				v := judged.Verdicts[w.Mutants[i]]
+				return w.Unwritable != "" || v.Status == finding.Killed || v.Reason == verdict.LongRunning && !w.Not[i].Hangs()
 			})
 			break
 		}
@@ -238,7 +242,7 @@ func (r *Result) keep(ok func(w *Witness, i int) bool) {
 			r.Misses[w.Mutants[i]] = Miss{finding.Unsteady, "a call showed a difference, but a test of it did not"}
 			if w.Not[i].Hangs() {
 				call := finding.NewCalls(r.API.Statements(w.StepsFor(i))).Call
-				r.Misses[w.Mutants[i]] = Miss{finding.Costly, "as far as could be seen it changes only the cost, and makes this far slower: " + call}
+				r.Misses[w.Mutants[i]] = Miss{finding.Costly, "it makes this far slower, and perhaps endless: " + call}
 			}
 			w.Mutants, w.Not = slices.Delete(w.Mutants, i, i+1), slices.Delete(w.Not, i, i+1)
 		}

@@ -3,7 +3,9 @@
 package search
 
 import (
+	"bytes"
 	"math"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,9 +34,9 @@ func (x *exploration) noteCrash(seq value.Sequence, first run) {
 		last, fair = r, x.isFair(seq, r)
 		return seq
 	})
-	if fair && !x.isCallersIndex(seq, last) {
+	if fair && !x.isCallersIndex(seq, last) && !x.isCallersBuffer(seq, last) {
 		x.faults[at] = -1
-		x.report.Crashes = append(x.report.Crashes, Crash{Steps: seq, Panic: last.Panic, File: at.file, Line: at.line})
+		x.report.Crashes = append(x.report.Crashes, Crash{Steps: seq, Panic: last.Panic, File: path.Base(at.file), Line: at.line})
 	}
 }
 
@@ -57,6 +59,47 @@ func (x *exploration) isCallersIndex(seq value.Sequence, crash run) bool {
 		}
 		if moved == 2 {
 			return true
+		}
+	}
+	return false
+}
+
+// isCallersBuffer reports whether a crash comes from a slice that is too short to take the output,
+// or shorter than another that it goes with. To see to that is the caller's job, as with copy or binary.PutUvarint.
+func (x *exploration) isCallersBuffer(seq value.Sequence, crash run) bool {
+	if !strings.Contains(crash.Panic, "out of range") && !strings.Contains(crash.Panic, "cannot convert slice") {
+		return false
+	}
+	at := len(seq) - 1
+	o, args := &x.ops[seq[at].Op], seq[at].Args
+	for view, i := range o.After {
+		if o.params[i].Kind() != reflect.Slice {
+			continue
+		}
+		filled := func(n int, filler byte) value.Value {
+			if value.IsText(o.params[i]) {
+				return value.Value{Bytes: bytes.Repeat([]byte{filler}, n)}
+			}
+			elem := x.zero(o.params[i].Elem())
+			if isInteger(o.params[i].Elem()) {
+				elem.Bits = uint64(filler)
+			}
+			v := value.Value{Elems: make([]value.Value, n)}
+			for j := range v.Elems {
+				v.Elems[j] = elem
+			}
+			return v
+		}
+		for _, roomy := range []value.Value{filled(512, 0), filled(512, 'a')} {
+			if r := x.original(withArg(seq, at, i, roomy)); r.End == value.Returned && len(r.Steps[at]) > 0 && value.Compare(r.Steps[at][len(o.results)+view], roomy) != 0 {
+				return true
+			}
+		}
+		for j, other := range args {
+			if n := len(other.Bytes) + len(other.Elems); o.params[j].Kind() == reflect.Slice && !o.fails() && n > len(args[i].Bytes)+len(args[i].Elems) &&
+				x.original(withArg(seq, at, i, filled(n, 0))).End == value.Returned {
+				return true
+			}
 		}
 	}
 	return false
@@ -95,7 +138,7 @@ func (x *exploration) noteHang(seq value.Sequence) {
 	}
 	if at := x.loopOf(seq); at.file != "" && x.faults[at] >= 0 {
 		x.faults[at] = -1
-		x.report.Crashes = append(x.report.Crashes, Crash{Steps: seq, Endless: true, File: at.file, Line: at.line})
+		x.report.Crashes = append(x.report.Crashes, Crash{Steps: seq, Endless: true, File: path.Base(at.file), Line: at.line})
 	}
 }
 

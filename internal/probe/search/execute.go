@@ -16,7 +16,7 @@ import (
 //
 // A step that no caller would have written is left out, and has nil for its views: one whose receiver
 // is nil, one that uses a result which came with an error, an index out of range in the caller's own code,
-// one that sets up a writer to write to itself.
+// one that sets up a writer to write to itself, one that only tests a stub.
 type execution struct {
 	*machine
 	order
@@ -101,6 +101,9 @@ func (x *execution) take(i int, step value.Step) (views []value.Value) {
 
 func (x *execution) canTake(o *op, step value.Step) bool {
 	ok := !o.Traits.Has(Banned) && (!o.Traits.Has(Method) || step.Args[0].Ref > 0)
+	if ok && o.Traits&(Method|Own) == Method|Own && o.params[0].Kind() == reflect.Interface {
+		ok = !x.ops[x.seq[step.Args[0].Ref.Step()-1].Op].Traits.Has(Stub)
+	}
 	for i := 0; ok && i < len(step.Args); i++ {
 		value.EachRef(step.Args[i:i+1], func(use value.Value) {
 			if use.Ref == value.Counter {

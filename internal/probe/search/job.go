@@ -133,7 +133,7 @@ type Crash struct {
 	Steps   value.Sequence // the last is to blame
 	Panic   string
 	Endless bool
-	File    string
+	File    string // without its directory
 	Line    int
 }
 

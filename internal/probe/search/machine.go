@@ -3,6 +3,7 @@
 package search
 
 import (
+	"errors"
 	"io"
 	"math"
 	"runtime"
@@ -19,6 +20,11 @@ const callFuel = 100_000
 
 // callCost is the work of making a call, in steps.
 const callCost = 20
+
+// runTime is how long a sequence may compute outside the package, where no steps are counted, and nothing can stop it.
+const runTime = 700 * time.Millisecond
+
+var errStuck = errors.New("a call does not end")
 
 // A machine runs sequences, on a goroutine that it can leave behind if a call blocks.
 type machine struct {
@@ -104,7 +110,7 @@ func (m *machine) run(seq value.Sequence, o order) run {
 	switches.Watching, switches.Comparing = o.observe, o.compare
 	x := &execution{machine: m, order: o, seq: seq}
 	m.work <- x
-	ended := m.await()
+	ended := m.await(o.fuel)
 	r := x.result
 	if !ended {
 		if r.End = value.Endless; switches.Fuel >= 0 {
@@ -122,9 +128,10 @@ func (m *machine) run(seq value.Sequence, o order) run {
 }
 
 // await waits for the end of an execution, and returns false if it has come to a stand, or its goroutine has ended.
-func (m *machine) await() bool {
+func (m *machine) await(fuel int64) bool {
 	const patience = 3
-	for idle, fuel := 0, int64(-1); idle < patience; {
+	var deadline time.Time
+	for idle, left := 0, int64(-1); idle < patience; {
 		select {
 		case alive := <-m.done:
 			return alive
@@ -135,8 +142,13 @@ func (m *machine) await() bool {
 		for range 4 {
 			runtime.Gosched()
 		}
-		if idle++; switches.Fuel != fuel || time.Since(start) > time.Millisecond || len(m.done) > 0 {
-			idle, fuel = 0, switches.Fuel
+		if idle++; switches.Fuel != left || time.Since(start) > time.Millisecond || len(m.done) > 0 {
+			idle, left = 0, switches.Fuel
+		}
+		if deadline.IsZero() {
+			deadline = start.Add(runTime)
+		} else if start.After(deadline) && fuel < LongFuel {
+			panic(errStuck)
 		}
 	}
 	return false

@@ -82,7 +82,9 @@ func Run(job Job, api API, trail io.WriterAt, report func(Report) error) error {
 		if s.trail = nil; task.Careful {
 			s.trail = trail
 		}
-		s.do()
+		if err := s.do(); err != nil {
+			return err
+		}
 		s.report.Ban, s.report.Spoiled = s.banned, s.report.Spoiled || s.isSpoiled()
 		if err := report(s.report); err != nil || s.report.Spoiled {
 			return err
@@ -91,10 +93,12 @@ func Run(job Job, api API, trail io.WriterAt, report func(Report) error) error {
 	return nil
 }
 
-func (s *searcher) do() {
+func (s *searcher) do() (err error) {
 	defer func() {
 		// The package's code runs on another goroutine.
-		if p := recover(); p != nil {
+		if p := recover(); p == any(errStuck) {
+			err = errStuck
+		} else if p != nil {
 			s.report = Report{Bug: fmt.Sprintf("%v\n%s", p, debug.Stack()), Spoiled: true}
 		}
 	}()
@@ -114,6 +118,7 @@ func (s *searcher) do() {
 	case Outlast:
 		s.outlast()
 	}
+	return nil
 }
 
 func (s *searcher) isSpoiled() bool {

@@ -70,6 +70,17 @@ func (w *panickingWriter) Write(p []byte) (int, error) {
 	return w.to.Write(p)
 }
 
+// An eagerReader returns io.EOF together with the last of its text.
+type eagerReader struct{ text string }
+
+func (r *eagerReader) Read(p []byte) (int, error) {
+	n := copy(p, r.text)
+	if r.text = r.text[n:]; r.text == "" {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
 // A closableWriter marks in its output where it was closed.
 type closableWriter struct{ io.Writer }
 
