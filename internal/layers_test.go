@@ -18,7 +18,7 @@ const layers = `
 	internal/verdict
 	internal/project
 	instrument testgen internal/weave
-	analyzer internal/effects
+	analyzer internal/effects testgen/internal/stub
 	internal/directive internal/finding internal/gotool internal/sandbox internal/store internal/source internal/probe internal/fixture
 	internal/probe/search
 	internal/probe/switches internal/probe/value

@@ -123,8 +123,14 @@ func (b *body) step(i int) {
 		}
 	}
 	statement := b.code.statement(i, names)
+	dropped := ""
+	if strings.HasSuffix(o.views, string(search.ErrorView)) { // linters object to an error that is dropped in silence
+		dropped = strings.Repeat("_, ", len(o.results)-1) + "_ = "
+	}
 	if b.steps[i].Times > 0 {
-		statement = strings.Replace(strings.TrimSuffix(statement, " }"), " { ", " {\n", 1) + "\n}"
+		statement = strings.Replace(strings.TrimSuffix(statement, " }"), " { ", " {\n"+dropped, 1) + "\n}"
+	} else if statement == b.code.expr(i) {
+		statement = dropped + statement
 	}
 	if len(views) == 0 && i == len(b.steps)-1 {
 		statement += " // must come back, without a panic"
@@ -196,6 +202,9 @@ func (b *body) compare(mark value.Mark, got, expr string) {
 			v = "%q"
 		}
 		differs, report = got+" != "+want, b.report(method, mark.Step, label+v+", want "+shown, got)
+		if want == "true" || want == "false" {
+			differs = map[string]string{"true": "!"}[want] + got
+		}
 	default:
 		if want == "" {
 			want = declare("want", p.typed(t, p.literal(t, wanted)))

@@ -85,13 +85,19 @@ func (a *API) callOf(sig *types.Signature, receiver types.Type) (o *op, unfit st
 	return o, ""
 }
 
-// excuse returns search.Excused for a function that warns of its panics, or that not everyone may call.
-func (a *API) excuse(fn *types.Func) search.Trait {
-	const warnings = `(?i)\bpanic|\bmust\b|\bshould (be|not|have|only|never)\b|\bundefined\b|\bunchecked\b|\bunsafe\b|\bassum|\bexpect(s|ed to)\b|\brequire[sd]\b|\bresponsib|\b(not|no|without) (check|valid|bounds)|\bdeprecated:|\binternal use`
-	if !fn.Exported() || regexp.MustCompile(`^Must|Must$|Unsafe|Unchecked`).MatchString(fn.Name()) || regexp.MustCompile(warnings).MatchString(strings.Join(strings.Fields(a.opts.Doc(fn)), " ")) {
-		return search.Excused
+// excuse returns what a function's name and documentation say about who is to blame for a crash.
+func (a *API) excuse(fn *types.Func) (traits search.Trait) {
+	text := fn.Name() + " " + strings.Join(strings.Fields(a.opts.Doc(fn)), " ")
+	for trait, words := range map[search.Trait]string{
+		search.Excused:   `^(Must|\w*Must )|(?i:\bpanic|\bdeprecated:)`,
+		search.Demanding: `(?i)\bmust\b|\bshould (be|not|have|only|never)\b|\bassum|\bexpect(s|ed to)\b|\brequire[sd]\b`,
+		search.Trusting:  `(?i)unsafe|unchecked|\bundefined\b|\bresponsib|\b(not|no|without) (check|valid|bounds)|\binternal use|\badvanced use`,
+	} {
+		if regexp.MustCompile(words).MatchString(text) || !fn.Exported() && trait == search.Excused {
+			traits |= trait | search.Excused
+		}
 	}
-	return 0
+	return traits
 }
 
 // addType makes values of a declared type as a caller could without a function: its zero value, or a literal.
@@ -153,6 +159,9 @@ func (a *API) needsSetup(t *types.Named) bool {
 	returns := func(fn *types.Func) bool {
 		return slices.ContainsFunc(slices.Collect(fn.Signature().Results().Variables()), func(v *types.Var) bool {
 			result, ok := deref(v.Type()).(*types.Named)
+			if list, isList := v.Type().Underlying().(interface{ Elem() types.Type }); isList && (!ok || result.Obj() != t.Obj()) {
+				result, ok = deref(list.Elem()).(*types.Named)
+			}
 			iface, _ := v.Type().Underlying().(*types.Interface)
 			return ok && result.Obj() == t.Obj() || iface != nil && !iface.Empty() && types.Implements(types.NewPointer(t), iface)
 		})

@@ -2,8 +2,8 @@ package testgen_test
 
 import (
 	"fmt"
-	"go/types"
 	"log"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -16,14 +16,11 @@ func ExampleFile_Add() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	median, err := testgen.NewFunc(pkgs[0].Types.Scope().Lookup("Median").(*types.Func))
-	if err != nil {
-		log.Fatal(err)
-	}
-	src, _, err := testgen.File{}.Add([]testgen.Case{{
-		Func: median,
-		Args: []testgen.Value{{Bits: 1}, {Bits: 3}, {Bits: 2}},
-		Want: testgen.Outcome{Values: []testgen.Value{{Bits: 2}}},
+	api := testgen.NewAPI(pkgs[0].Types, testgen.Options{})
+	median := slices.IndexFunc(api.Ops(), func(op testgen.Op) bool { return op.Name == "Median" })
+	src, _, err := testgen.File{API: api}.Add([]testgen.Case{{
+		Steps: testgen.Sequence{{Op: median, ID: 1, Args: []testgen.Value{{Bits: 1}, {Bits: 3}, {Bits: 2}}}},
+		Want:  testgen.Outcome{Steps: [][]testgen.Value{{{Bits: 2}}}},
 	}})
 	if err != nil {
 		log.Fatal(err)

@@ -30,6 +30,10 @@ const header = `// Test cases recorded by nprog-gen (format %d).
 
 `
 
+const insideNote = `// They call unexported code, perhaps with values that the program never gives it.
+
+`
+
 // ErrNotOurs says that a file was not started by [File.Add], and must be left alone.
 var ErrNotOurs = errors.New("the file was not written by nprog-gen")
 
@@ -52,6 +56,9 @@ func (f File) Add(cases []Case) (content []byte, tests []string, err error) {
 	src, restore := source.Plain(f.Source)
 	if f.Source == nil {
 		src = fmt.Appendf(nil, header, formatVersion)
+		if f.API.Inside() {
+			src = append(src[:len(src)-1], insideNote...)
+		}
 		if f.Constraint != "" {
 			src = fmt.Appendf(src, "//go:build %s\n\n", f.Constraint)
 		}

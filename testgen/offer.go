@@ -73,6 +73,8 @@ func (a *API) offerParts(t types.Type) {
 	case *types.Map:
 		if leadsOn(u.Elem()) && a.isComparable(u.Key()) {
 			a.use(t, search.Look, []column{{"key", u.Key()}}, u.Elem(), "%s[%s]")
+		} else if a.isComparable(u) && a.canName(u) {
+			a.use(t, search.Meddles, []column{{"key", u.Key()}, {"value", u.Elem()}}, nil, "%s[%s] = %s")
 		}
 	case *types.Signature:
 		a.offerFunc(t, u)

@@ -143,9 +143,9 @@ func (a *API) addReaders() bool {
 	a.addStringReader()
 	r := column{"r", stdType("io", "Reader")}
 	a.stub(r.typ, 0, "OneByteReader", "{testing/iotest}OneByteReader(%s)", r)
-	a.stub(r.typ, 0, "FailingReader", `{io}MultiReader(%s, {testing/iotest}ErrReader({errors}New("read failed")))`, r)
+	a.stub(r.typ, search.Failing, "FailingReader", `{io}MultiReader(%s, {testing/iotest}ErrReader({errors}New("read failed")))`, r)
 	a.stub(r.typ, 0, "EarlyEOF", "&<eagerReader>{%s}", column{"input", types.Typ[types.String]})
-	a.stub(r.typ, 0, "FlakyReader", "{testing/iotest}TimeoutReader(%s)", r)
+	a.stub(r.typ, search.Failing, "FlakyReader", "{testing/iotest}TimeoutReader(%s)", r)
 	a.done["stubbed io.Reader"] = true
 	return true
 }
@@ -169,7 +169,7 @@ func (a *API) addWriters() bool {
 	w := column{"w", stdType("io", "Writer")}
 	room := column{"room", types.Typ[types.Uint16]}
 	for _, name := range []string{"failingWriter", "flakyWriter", "shortWriter", "panickingWriter"} {
-		var traits search.Trait
+		traits := search.Failing
 		if name == "shortWriter" || name == "panickingWriter" {
 			traits = search.Unruly
 		}

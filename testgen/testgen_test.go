@@ -2,17 +2,21 @@ package testgen_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"go/format"
 	"go/types"
 	"math"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/nprog/nprog/internal/fixture"
 	"github.com/nprog/nprog/internal/probe"
+	"github.com/nprog/nprog/internal/probe/search"
 	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/testgen"
 )
@@ -50,7 +54,11 @@ func Must(ok bool) int { panic("never") }
 
 func Generic[T any](T) int { return 0 }
 func Reader(io.Reader) int { return 0 }
-func Silent(int) {}
+func Channel(chan int) {}
+func Unsatisfiable[T interface{ Odd() }](T) {}
+type hidden struct{}
+func Hidden(hidden) {}
+func Refused() {}
 func Check() (warn, err error) { return }
 type Door struct{ Open bool }
 func (*Door) Lock() {}
@@ -58,39 +66,42 @@ func (*Door) Unlock() {}
 func Shut(*Door) bool { return true }
 `
 
-func values(list ...any) []testgen.Value {
-	var live []reflect.Value
+func values(list ...any) (copies []testgen.Value) {
 	for _, x := range list {
-		live = append(live, reflect.ValueOf(x))
+		copies = append(copies, value.Capture(reflect.ValueOf(x)))
 	}
-	copies, _ := value.Capture(live)
 	return copies
 }
 
 type subjects struct {
 	*testing.T
-	dir   string
-	pkg   *types.Package
-	funcs map[string]*testgen.Func
+	dir string
+	api *testgen.API
 }
 
 func load(t *testing.T) subjects {
 	dir := fixture.Module(t, subject)
-	return subjects{t, dir, fixture.Load(t, dir).Types, map[string]*testgen.Func{}}
+	refuse := func(obj types.Object) string { return map[string]string{"Refused": "not this one"}[obj.Name()] }
+	return subjects{t, dir, testgen.NewAPI(fixture.Load(t, dir).Types, testgen.Options{Refuse: refuse})}
+}
+
+// then adds a call to a case.
+func (s subjects) then(c testgen.Case, name string, args []testgen.Value, want ...any) testgen.Case {
+	op := slices.IndexFunc(s.api.Ops(), func(o testgen.Op) bool { return o.Name == name })
+	if op < 0 {
+		s.Fatalf("no operation is called %s", name)
+	}
+	c.Steps, c.Want.Steps = append(c.Steps, testgen.Step{Op: op, ID: len(c.Steps) + 1, Args: args}), append(c.Want.Steps, values(want...))
+	return c
 }
 
 func (s subjects) call(name string, args []testgen.Value, want ...any) testgen.Case {
-	if s.funcs[name] == nil {
-		var err error
-		s.funcs[name], err = testgen.NewFunc(s.pkg.Scope().Lookup(name).(*types.Func))
-		fixture.Must(s, err)
-	}
-	return testgen.Case{Func: s.funcs[name], Args: args, Want: testgen.Outcome{Values: values(want...)}}
+	return s.then(testgen.Case{}, name, args, want...)
 }
 
 func (s subjects) add(src []byte, cases ...testgen.Case) []byte {
 	s.Helper()
-	out, _, err := testgen.File{Name: "p_nprog_test.go", Source: src}.Add(cases)
+	out, _, err := testgen.File{API: s.api, Name: "p_nprog_test.go", Source: src}.Add(cases)
 	fixture.Must(s, err)
 	return out
 }
@@ -112,9 +123,10 @@ func TestWrittenTestsPassAndCanFail(t *testing.T) {
 	must := s.call("Must", values(true))
 	must.Want = testgen.Outcome{End: value.Panicked, Panic: "never"}
 	described := map[string]testgen.Case{
-		`Add(1, -2) = -1`:                                              s.call("Add", values(1, -2), -1),
-		`Parse("") = (nil, error("no \"text\""))`:                      s.call("Parse", values(""), true, 0, "", `no "text"`),
-		"Parse(\"`\\xff\") = ({Major: 2, String(): \"v`\\xff\"}, nil)": s.call("Parse", values("`\xff"), false, 2, "v`\xff", ""),
+		`Add(1, -2) = -1`:                         s.call("Add", values(1, -2), -1),
+		`Parse("") = (nil, error("no \"text\""))`: s.call("Parse", values(""), true, `no "text"`),
+		"version, _ := Parse(\"`\\xff\"); version.String() = \"v`\\xff\"": s.then(s.call("Parse", values("`\xff"), false, ""),
+			"Version.String", []testgen.Value{{Ref: value.Result(1, 0)}}, "v`\xff"),
 		`Root(-1, math.Inf(1)) = ([]float64{math.NaN(), math.Inf(1)}, true)`: s.call("Root", values([]float64{-1, math.Inf(1)}),
 			[]float64{math.NaN(), math.Inf(1)}, true, []float64{-1, math.Inf(1)}),
 		`Clear(map[string][]byte{"a": []byte("b"), "c": {0}}, High, time.Second) = no value, with m changed to map[string][]byte{}`: s.call("Clear",
@@ -125,7 +137,7 @@ func TestWrittenTestsPassAndCanFail(t *testing.T) {
 	}
 	var cases []testgen.Case
 	for want, c := range described {
-		if got := c.Func.Call(c.Args) + " = " + c.Func.Describe(c.Args, c.Want); got != want {
+		if got := strings.Join(s.api.Statements(c.Steps), "; ") + " = " + s.api.Describe(c.Steps, c.Want); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 		cases = append(cases, c)
@@ -142,7 +154,7 @@ func TestWrittenTestsPassAndCanFail(t *testing.T) {
 	fixture.Write(t, code, []byte(strings.NewReplacer(
 		"a + b", "a - b", `"v" +`, `"w" +`, "math.Sqrt", "math.Abs", "clear(m)", "", "len(n.Name)", "0", `panic("never")`, "return 0",
 	).Replace(string(fixture.Read(t, code)))))
-	if out, _ := s.test(src); strings.Count(out, "--- FAIL") != len(s.funcs) || !strings.Contains(out, "Add(1, -2) = 3, want -1") {
+	if out, _ := s.test(src); strings.Count(out, "--- FAIL") != len(cases)-1 || !strings.Contains(out, "Add(1, -2) = 3, want -1") {
 		t.Errorf("with every function broken:\n%s", out)
 	}
 }
@@ -150,25 +162,25 @@ func TestWrittenTestsPassAndCanFail(t *testing.T) {
 func TestHarnessCompiles(t *testing.T) {
 	t.Parallel()
 	s := load(t)
-	var funcs []*testgen.Func
-	for _, name := range strings.Fields("Add Parse Root Clear Length Must Check") {
-		funcs = append(funcs, s.call(name, nil).Func)
-	}
 	support, err := probe.Files("example.test/p/support", s.dir)
 	fixture.Must(t, err)
 	for name, text := range support {
 		fixture.Write(t, filepath.Join(s.dir, "support", name), text)
 	}
-	harness, err := testgen.Harness("example.test/p/support/search", funcs, func(name string) bool { return name == "testing" })
+	harness, err := s.api.Harness("example.test/p/support/search", func(name string) bool { return name == "testing" })
 	fixture.Must(t, err)
+	job, err := json.Marshal(search.Job{Tasks: []search.Task{{Kind: search.Replay}}, Witnesses: []search.Input{{Steps: s.call("Add", values(2, 3)).Steps}}})
+	fixture.Must(t, err)
+	for i, text := range harness {
+		fixture.Write(t, filepath.Join(s.dir, strconv.Itoa(i)+"_test.go"), text)
+	}
 	for name, text := range map[string]string{
-		"h_test.go": string(harness), "other_test.go": "package reflect_test\nvar testing int\n",
-		"control": "0 0 0 0 0", "trace": "", "reports": "", "job": `{"Tasks": [{"Kind": 3}], "Witnesses": [{"Args": [{"b": 2}, {"b": 3}]}]}`,
+		"other_test.go": "package reflect_test\nvar testing int\n", "control": "0 0 0 0 0", "trace": "", "reports": "", "trail": "", "job": string(job),
 	} {
 		fixture.Write(t, filepath.Join(s.dir, name), []byte(text))
 	}
 	fixture.MustGo(t, s.dir, "test")
-	if got := string(fixture.Read(t, filepath.Join(s.dir, "reports"))); !strings.Contains(got, `"values":[{"b":5}]`) {
+	if got := string(fixture.Read(t, filepath.Join(s.dir, "reports"))); !strings.Contains(got, `"steps":[[{"b":5}]]`) {
 		t.Errorf("Add(2, 3) is reported as %s", got)
 	}
 }
@@ -176,10 +188,14 @@ func TestHarnessCompiles(t *testing.T) {
 func TestUnfitFunctions(t *testing.T) {
 	t.Parallel()
 	s := load(t)
-	for name, want := range map[string]string{"Generic": "generic", "Reader": "takes io.Reader", "Silent": "no result", "Shut": "takes *Door"} {
-		if _, err := testgen.NewFunc(s.pkg.Scope().Lookup(name).(*types.Func)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v, want %q", name, err, want)
-		}
+	want := []testgen.Omission{
+		{Name: "Unsatisfiable", Reason: "no type at hand satisfies its constraints"},
+		{Name: "Refused", Reason: "not this one"},
+		{Name: "Channel", Reason: "it takes chan int, which nothing safe to call returns"},
+		{Name: "Hidden", Reason: "it takes hidden, which nothing safe to call returns"},
+	}
+	if got := s.api.Omitted(); !slices.Equal(got, want) {
+		t.Errorf("omitted: %q", got)
 	}
 }
 
@@ -214,10 +230,10 @@ func TestAddingKeepsWhatIsThere(t *testing.T) {
 	if windows := s.add(bytes.TrimSpace(crlf(sample)), cases...); !bytes.Equal(windows, crlf(got)) {
 		t.Errorf("as saved on Windows, the file becomes %q", windows)
 	}
-	if _, _, err := (testgen.File{Source: []byte("package reflect_test\n")}).Add(cases); !errors.Is(err, testgen.ErrNotOurs) {
+	if _, _, err := (testgen.File{API: s.api, Source: []byte("package reflect_test\n")}).Add(cases); !errors.Is(err, testgen.ErrNotOurs) {
 		t.Errorf("adding to a user's file: %v", err)
 	}
-	if _, _, err := (testgen.File{Source: bytes.Replace(sample, []byte("format 1"), []byte("format 2"), 1)}).Add(cases); err == nil || !strings.Contains(err.Error(), "upgrade") {
+	if _, _, err := (testgen.File{API: s.api, Source: bytes.Replace(sample, []byte("format 1"), []byte("format 2"), 1)}).Add(cases); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("adding to a later format: %v", err)
 	}
 }

@@ -40,10 +40,13 @@ func runScripts(t *testing.T, dir string) {
 			return errors.Join(os.MkdirAll(env.Cd, 0o755), os.WriteFile(filepath.Join(env.Cd, "go.mod"), []byte("module example.test/p\n\ngo 1.24\n"), 0o644))
 		},
 		Condition: func(cond string) (bool, error) {
-			if cond != "landlock" {
-				return false, errors.New("unknown condition")
+			switch cond {
+			case "landlock":
+				return strings.Contains(sandbox.Protection(), "Landlock lets"), nil
+			case "cgo":
+				return fixture.MustGo(t, ".", "env", "CGO_ENABLED") == "1\n", nil
 			}
-			return strings.Contains(sandbox.Protection(), "Landlock lets"), nil
+			return false, errors.New("unknown condition")
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "mutant": mutant, "await": await, "signal": signalFirst},
 	})

@@ -16,11 +16,12 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// Effects say what code can reach. Each is empty, or names the cause and the way there.
+// Effects say what code can reach. Each text is empty, or names the cause and the way there.
 type Effects struct {
 	Harm    string // the file system, the network, other processes, or the end of this one
 	Ambient string // the clock, chance, the environment or the platform
 	Writes  string // a package-level variable that it assigns to
+	Spawns  bool   // it starts goroutines
 }
 
 // An Analysis remembers the packages that it has read.
@@ -57,8 +58,9 @@ type node struct {
 	methods  []string // of a type
 	writes   symbol   // a package-level variable that it assigns to, other than once
 	opaque   string   // why there is no telling what it does
-	assigned bool     // a variable that can hold code, and is changed after its declaration
-	unset    bool     // a function variable without an initializer
+	spawns   bool
+	assigned bool // a variable that can hold code, and is changed after its declaration
+	unset    bool // a function variable without an initializer
 }
 
 // A Caller uses several functions of one package together. What one of them returns may be handed to
@@ -173,6 +175,7 @@ func (w *walk) expand(s symbol, n *node) {
 	if n.writes != (symbol{}) && w.Writes == "" && s.name != initName {
 		w.Writes = n.writes.String()
 	}
+	w.Spawns = w.Spawns || n.spawns && s.name != initName
 	if n.assigned {
 		// Init functions are where code is put into registries, their own package's or another's.
 		w.visit(symbol{s.pkg, initName}, s)
@@ -211,6 +214,7 @@ func (w *walk) judge(s symbol) {
 		c = classify(s)
 		w.classes[s] = c
 	}
+	w.Spawns = w.Spawns || s.name == "AfterFunc" || s == symbol{"sync", "WaitGroup.Go"}
 	switch c {
 	case harmful:
 		w.Harm = w.way(s)

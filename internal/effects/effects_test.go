@@ -2,7 +2,6 @@ package effects_test
 
 import (
 	"context"
-	"go/types"
 	"os/exec"
 	"strings"
 	"testing"
@@ -32,6 +31,7 @@ import (
 var (
 	remove   = os.Remove
 	hook     func()
+	count    int
 	registry = map[string]func(){}
 	data, _  = os.ReadFile("table")
 	errBad   = errors.New("bad")
@@ -58,6 +58,13 @@ func helper() { _ = os.Chdir("") }
 func Computes(s string) error { fmt.Fprintln(os.Stderr, net.ParseIP(s), len(data), dep.Pure()); return errBad }
 func UsesHarmlessMethod() int { return file{}.Size() }
 func Clock() int64 { return time.Now().Unix() }
+
+func Counts() { count++ }
+func Spawns() { go func() {}() }
+
+// Neither is harmful until one's result is handed to the other.
+func Open() file { return file{} }
+func Close(s saver) { s.Save() }
 
 func Helper() { helper() }
 func Variable() { _ = remove("") }
@@ -88,19 +95,30 @@ func TestEffects(t *testing.T) {
 		"Computes":           {},
 		"UsesHarmlessMethod": {},
 		"Clock":              {Ambient: "time.Now"},
+		"Counts":             {Writes: "p.count"},
+		"Spawns":             {Spawns: true},
+		"Open":               {},
+		"Close":              {},
 		"Helper":             {Harm: "os.Chdir (through helper)"},
 		"Variable":           {Harm: "os.Remove (through remove)"},
 		"Hook":               {Harm: "p.hook, a function that is set elsewhere"},
-		"Registry":           {Harm: "os.Exit (through registry)"},
+		"Registry":           {Harm: "os.Exit (through registry)", Writes: "p.registry"},
 		"Interface":          {Harm: "os.WriteFile (through file.Save)"},
 		"Printed":            {Harm: "log.Fatal (through loud.String)"},
 		"Callback":           {Harm: "exec.Command (through order.Less)"},
 		"Dependency":         {Harm: "net.Dial (through dep.Dial)"},
 		"Assembly":           {Harm: "dep.Raw, which has no Go source"},
 	} {
-		got, err := analysis.OfFunc(t.Context(), pkg, pkg.Types.Scope().Lookup(name).(*types.Func))
+		got, err := analysis.Caller(pkg).Use(t.Context(), pkg.Types.Scope().Lookup(name))
 		if err != nil || got != want {
 			t.Errorf("%s: %+v, %v; want %+v", name, got, err, want)
 		}
+	}
+
+	caller := analysis.Caller(pkg)
+	_, err := caller.Use(t.Context(), pkg.Types.Scope().Lookup("Close"))
+	fixture.Must(t, err)
+	if got, err := caller.Use(t.Context(), pkg.Types.Scope().Lookup("Open")); err != nil || !strings.HasPrefix(got.Harm, "os.WriteFile") {
+		t.Errorf("Open, once Close is in use: %+v, %v", got, err)
 	}
 }

@@ -232,6 +232,9 @@ func (r reader) scan(n *node, code ast.Node) *node {
 		if e, ok := part.(ast.Expr); ok {
 			r.mention(n, r.info.TypeOf(e), seen)
 		}
+		if _, ok := part.(*ast.GoStmt); ok {
+			n.spawns = true
+		}
 		id, _ := part.(*ast.Ident)
 		switch obj := r.info.Uses[id].(type) {
 		case *types.Func:

@@ -43,6 +43,9 @@ type Report struct {
 	Verified   int          `json:"verified"` // how many verdicts a plain build has checked
 }
 
+// Equivalent is the reason of a skipped mutant that provably changes nothing.
+const Equivalent = "equivalent"
+
 // A Mutant is an edit with its verdict.
 type Mutant struct {
 	ID      string `json:"id"`

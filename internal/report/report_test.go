@@ -11,13 +11,13 @@ import (
 
 func TestUsersTextCannotActOnTheTerminal(t *testing.T) {
 	const hostile = "x\x1b[2J\r\u202e"
-	r := finding.NewReport()
+	r, calls := finding.NewReport(), finding.NewCalls([]string{hostile, hostile})
 	r.Mutants = []*finding.Mutant{
-		{ID: "a", Operator: "delete", Status: finding.Survived, Diff: []string{"-" + hostile}, Witness: &finding.Witness{Call: hostile, Original: hostile, Mutant: hostile, Why: hostile}},
+		{ID: "a", Operator: "delete", Status: finding.Survived, Diff: []string{"-" + hostile}, Witness: &finding.Witness{Calls: calls, Original: hostile, Mutant: hostile, Why: hostile}},
 		{ID: "b", Operator: "negate", Status: finding.Unknown, Original: hostile, Reason: hostile, Place: finding.Place{File: hostile}},
 	}
 	r.Findings = []*finding.Finding{{ID: "a", Mutants: []string{"a"}}}
-	r.Crashes = []finding.Crash{{Call: hostile, Panic: hostile, File: hostile}}
+	r.Crashes = []finding.Crash{{Calls: calls, Panic: hostile, File: hostile}}
 	r.Notes = []string{hostile}
 	text := report.Text(r, report.Style{}) + report.Error(finding.Error{Message: hostile})
 	if strings.ContainsAny(text, "\x1b\r\u202e") {

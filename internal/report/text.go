@@ -222,7 +222,7 @@ func (p *page) undecided(mutants []*finding.Mutant) {
 	const many = 5
 	sharing := map[string]int{}
 	mutants = slices.DeleteFunc(slices.Clone(mutants), func(m *finding.Mutant) bool {
-		return m.Status != finding.Unknown && m.Status != finding.Skipped || m.Reason == "equivalent"
+		return m.Status != finding.Unknown && m.Status != finding.Skipped || m.Reason == finding.Equivalent
 	})
 	for _, m := range mutants {
 		sharing[m.Reason]++
@@ -273,14 +273,19 @@ func (p *page) summary(r *finding.Report) {
 	if len(r.Mutants) == 0 {
 		return
 	}
-	by := map[finding.Status]int{}
+	by, equivalent := map[finding.Status]int{}, 0
 	for _, m := range r.Mutants {
-		by[m.Status]++
+		if by[m.Status]++; m.Reason == finding.Equivalent {
+			equivalent++
+		}
 	}
 	text := fmt.Sprintf("%s: %d killed, %d survived, %d uncovered", count(len(r.Mutants), "mutant"), by[finding.Killed], by[finding.Survived], by[finding.Uncovered])
 	for _, status := range []finding.Status{finding.Skipped, finding.Unknown} {
 		if by[status] > 0 {
 			text += fmt.Sprintf(", %d %s", by[status], status)
+		}
+		if status == finding.Skipped && equivalent > 0 {
+			text += fmt.Sprintf(" (%d of them equivalent)", equivalent)
 		}
 	}
 	writable := map[string]bool{}

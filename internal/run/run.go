@@ -128,7 +128,9 @@ func (r *run) judge(ctx context.Context) (err error) {
 		r.fail(m.Package.Path, fmt.Errorf("-verify overruled the verdict on %s (%s:%d); this is a bug in nprog-gen or a flaky test, so please report it",
 			m.ID, r.project.Relative(m.Position.Filename), m.Position.Line))
 	}
-	decided := func(v verdict.Verdict) bool { return v.Status == finding.Killed || v.Status.Unnoticed() }
+	decided := func(v verdict.Verdict) bool {
+		return v.Status == finding.Killed || v.Status.Unnoticed() || v.Reason == finding.Equivalent
+	}
 	if err == nil && r.ID == "" && len(r.report.Errors) == 0 && !slices.ContainsFunc(slices.Collect(maps.Values(r.judged.Verdicts)), decided) {
 		why := "name packages that have code, and check -ops, -tags and //nprog:skip"
 		if len(r.mutants) > 0 {
@@ -155,6 +157,9 @@ func (r *run) search(ctx context.Context) error {
 		found, err := r.finder.Search(ctx, pkg, unnoticed[pkg], step)
 		if err == nil {
 			err = r.finder.Check(ctx, found, r.Verdict, r.Write)
+		}
+		if err == nil && r.Write {
+			err = r.finder.Shake(ctx, found)
 		}
 		switch step(); {
 		case err == nil:

@@ -86,7 +86,7 @@ func (r runner) run(ctx context.Context, tests []string) (outcome, error) {
 	}
 
 	text, lost := os.ReadFile(r.box.Path(r.project.HomeFile(switches.TraceFile)))
-	o := outcome{Result: result, trace: parseTrace(string(text)), failed: failedTests(result.Output), limits: c.Limits}
+	o := outcome{Result: result, trace: parseTrace(string(text)), failed: FailedTests(result.Output), limits: c.Limits}
 	if result.Code == switches.ExitEarly {
 		o.failed = append(o.failed, o.trace.failed...)
 	}
@@ -150,7 +150,8 @@ func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command,
 
 func sawPass(output string) bool { return strings.Contains(output, "PASS\n") }
 
-func failedTests(output string) (names []string) {
+// FailedTests returns the top-level tests that failed, by the output of their binary.
+func FailedTests(output string) (names []string) {
 	for line := range strings.Lines(output) {
 		// The mark need not start its line, if a test has printed half of one.
 		if before, rest, ok := strings.Cut(line, "--- FAIL: "); ok && (before == "" || strings.TrimSpace(before) != "") {

@@ -112,7 +112,7 @@ func Judge(ctx context.Context, p *project.Project, job Job) (*Result, error) {
 		switch {
 		case j.result.Failures[m.Package] != nil:
 		case m.Equivalent:
-			j.result.Verdicts[m] = Verdict{finding.Skipped, "equivalent"}
+			j.result.Verdicts[m] = Verdict{finding.Skipped, finding.Equivalent}
 		default:
 			trials = append(trials, &trial{Mutant: m})
 		}

@@ -31,7 +31,7 @@ func FuzzTrace(f *testing.F) {
 
 func TestFailedTests(t *testing.T) {
 	const output = "--- FAIL: TestA (0.00s)\n    --- FAIL: TestA/sub (0.00s)\n    x_test.go:3: child said:\n        --- FAIL: TestChild (0.00s)\nhalf a line--- FAIL: ExampleB (0.00s)\n"
-	if got, want := failedTests(output), []string{"TestA", "ExampleB"}; !slices.Equal(got, want) {
-		t.Errorf("failedTests = %q, want %q", got, want)
+	if got, want := FailedTests(output), []string{"TestA", "ExampleB"}; !slices.Equal(got, want) {
+		t.Errorf("FailedTests = %q, want %q", got, want)
 	}
 }

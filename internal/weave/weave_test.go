@@ -28,10 +28,14 @@ import (
 %s)
 
 func main() {
-	defer func() { fmt.Print(recover() != nil) }()
 	switches.Fuel, switches.Watching, switches.Comparing = 10_000, true, true
 	switches.OnInts, switches.OnTexts = func(uint16, int64, int64) {}, func(uint16, string, string) {}
-	fmt.Print(map[string]func() []any{%s}[os.Args[1]]())
+	done := make(chan bool)
+	go func() {
+		defer func() { done <- recover() != nil }()
+		fmt.Print(map[string]func() []any{%s}[os.Args[1]]())
+	}()
+	fmt.Print(<-done)
 }
 `
 

@@ -82,7 +82,7 @@ func missOf(t search.Tally) Miss {
 	switch {
 	case t.Reached == 0:
 		return Miss{finding.Unreached, "no input reached it"}
-	case t.Unsteady:
+	case t.Unsteady*30 > t.Reached: // a few may be the doing of other calls in the sequence
 		return Miss{finding.Unsteady, reached + "where it differed, the original also differed from itself"}
 	case t.Infected > 0 || t.Slower > 0 && t.Faster > 0:
 		return Miss{finding.Masked, reached + fmt.Sprintf("on %d it changed state, but never the outcome", t.Infected+t.Slower+t.Faster)}

@@ -19,7 +19,7 @@ func TestCoverIsCompleteAndHasNothingToSpare(t *testing.T) {
 			mutants = append(mutants, &project.Mutant{})
 			evidence[mutants[i]] = r
 		}
-		shares := cover(mutants, evidence)
+		shares := cover(mutants, evidence, rapid.SliceOfN(rapid.IntRange(1, 200), 6, 6).Draw(t, "sizes"))
 		serves := func(s share, m *project.Mutant) bool { return evidence[m][s.witness] == slices.Max(evidence[m]) }
 		for _, m := range mutants {
 			var owners []share

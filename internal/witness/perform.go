@@ -48,8 +48,10 @@ func (h *hunt) performAll(ctx context.Context, job search.Job, tasks []search.Ta
 	var reports []*search.Report
 	for _, s := range shifts {
 		reports = append(reports, s.reports...)
+		for op, traits := range s.job.Traits {
+			h.job.Traits[op] |= traits
+		}
 		for _, b := range s.bans {
-			h.job.Traits[b.op] |= search.Banned
 			h.unsearched(h.ops[b.op].Name, b.why)
 		}
 	}
@@ -79,7 +81,8 @@ func (s *shift) ban(op int, why string) {
 	}
 }
 
-// perform starts as many processes as it takes. A task that ends its process is tried again carefully,
+// perform starts as many processes as it takes. If large numbers end one, the operation gets no more of
+// them. A task that ends its process otherwise is tried again carefully,
 // which shows the step that is to blame. If that is the mutant's doing, it is a witness. If not, the operation is banned.
 func (s *shift) perform(ctx context.Context, box *sandbox.Box, tasks []search.Task, step func()) error {
 	for deaths := 0; len(s.reports) < len(tasks); {
@@ -101,8 +104,12 @@ func (s *shift) perform(ctx context.Context, box *sandbox.Box, tasks []search.Ta
 		task := &tasks[len(s.reports)]
 		var trail search.Trail
 		text, _ := os.ReadFile(box.Path(s.project.HomeFile(search.TrailFile)))
-		_ = json.NewDecoder(bytes.NewReader(text)).Decode(&trail) // there is none unless the task was careful
+		_ = json.NewDecoder(bytes.NewReader(text)).Decode(&trail) // there may be none
 		switch deaths++; {
+		case len(trail.Large) > 0:
+			s.job.Traits[trail.Large[len(trail.Large)-1]] |= search.Greedy
+			deaths--
+			continue
 		case !task.Careful && task.Kind != search.Compare:
 			task.Careful = true
 			continue

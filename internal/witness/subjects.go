@@ -48,6 +48,7 @@ func (h *hunt) chooseSubjects(ctx context.Context) (err error) {
 	h.ops = h.API.Ops()
 	h.job.Traits, h.ambient, h.writers = make([]search.Trait, len(h.ops)), make([]string, len(h.ops)), map[int]bool{}
 	for i, o := range h.ops {
+		h.concurrent = h.concurrent || known[o.Object].Spawns
 		_, shared := o.Object.(*types.Var)
 		h.writers[i] = shared || known[o.Object].Writes != ""
 		if h.ambient[i] = known[o.Object].Ambient; h.ambient[i] != "" {

@@ -58,7 +58,8 @@ type Result struct {
 	Crashes    []finding.Crash
 	Unsearched []finding.Unsearched
 
-	halved bool // its tests have been checked in halves
+	concurrent bool // a call may start a goroutine
+	halved     bool // its tests have been checked in halves
 }
 
 // A Finder searches the packages of a project, one at a time.

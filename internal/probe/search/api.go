@@ -43,24 +43,28 @@ const (
 )
 
 // A Trait is a fact about an operation.
-type Trait uint16
+type Trait uint32
 
 // The traits.
 const (
-	Own      Trait = 1 << iota // it runs the code of the package
-	Method                     // its first argument is a variable, and not nil
-	Look                       // it only reads
-	Literal                    // it puts its argument into a variable
-	Stub                       // it makes an argument, without the package
-	Raw                        // it makes a zero value, of a type that has to be set up
-	Inits                      // it sets up its receiver
-	Meddles                    // it assigns to a field or an element
-	Shared                     // it reads a package-level variable
-	Unruly                     // it makes a stub that breaks the contract of its interface
-	Tireless                   // it makes a stub that can keep a loop going for ever
-	Ambient                    // its result may depend on more than its arguments
-	Excused                    // its crashes are not worth a report
-	Banned                     // it must not be used
+	Own       Trait = 1 << iota // it runs the code of the package
+	Method                      // its first argument is a variable, and not nil
+	Look                        // it only reads
+	Literal                     // it puts its argument into a variable
+	Stub                        // it makes an argument, without the package
+	Raw                         // it makes a zero value, of a type that has to be set up
+	Inits                       // it sets up its receiver
+	Meddles                     // it assigns to a field or an element
+	Shared                      // it reads a package-level variable
+	Unruly                      // it makes a stub that breaks the contract of its interface
+	Failing                     // it makes a reader or a writer that fails
+	Tireless                    // it makes a stub that can keep a loop going for ever
+	Ambient                     // its result may depend on more than its arguments
+	Excused                     // its crashes are not worth a report
+	Demanding                   // its documentation makes demands on the arguments
+	Trusting                    // it warns that it checks nothing, so no later crash is worth a report either
+	Greedy                      // large numbers make it take the process down
+	Banned                      // it must not be used
 )
 
 // Has reports whether t has any of some traits.

@@ -52,7 +52,7 @@ func (s *searcher) attack() {
 		s.report.Inputs, s.report.Evidence, s.Witnesses = []Input{found}, []Evidence{a.evidence}, AddInput(s.Witnesses, found)
 	}
 	// The mutant may have left a lock held, or a table changed.
-	if before := given[0].original; before != nil && before.End == value.Returned && !s.report.Tally.Unsteady {
+	if before := given[0].original; before != nil && before.End == value.Returned && s.report.Tally.Unsteady == 0 {
 		_, s.report.Spoiled = value.Differ(before.Outcome, s.original(given[0].Steps).Outcome)
 	}
 }
@@ -214,6 +214,12 @@ func (a *assault) consider(t trial) {
 		return
 	}
 	a.best, a.evidence = t.seq, t.evidence
+	// A look says more plainly than another call what has gone wrong.
+	if last := len(t.seq) - 1; a.ops[t.seq[last].Op].Traits&(Own|Look) == Own {
+		if look := a.judge(a.gen.inspect(t.seq[:last], false)); look.evidence >= t.evidence {
+			t.seq = look.cut()
+		}
+	}
 	evidence := t.evidence
 	small := a.shrink(t.seq, func(seq value.Sequence) value.Sequence {
 		t := a.judge(seq)

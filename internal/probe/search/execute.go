@@ -4,9 +4,9 @@ package search
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"reflect"
+	"runtime"
 
 	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/probe/value"
@@ -22,6 +22,7 @@ type execution struct {
 	order
 	seq    value.Sequence
 	vars   [][]reflect.Value // by step
+	lent   []reflect.Value   // arguments whose memory the package may have kept
 	turn   int
 	result run
 }
@@ -37,6 +38,9 @@ func (x *execution) takeSteps() {
 		views := x.take(i, step)
 		if x.result.End != value.Returned {
 			break
+		}
+		for turn := 0; x.linger && turn < 4; turn++ {
+			runtime.Gosched()
 		}
 		x.result.Steps = append(x.result.Steps, views)
 		if x.against != nil && (i == len(x.against.Steps) || value.FirstUnlike(x.against.Steps[i], views) >= 0) {
@@ -55,7 +59,7 @@ func (x *execution) takeSteps() {
 		}
 	}
 	if x.observe && x.result.End == value.Returned {
-		x.result.heap = x.hasher.sum(x.vars)
+		x.result.heap = x.hasher.sum(append(x.vars, x.lent))
 	}
 }
 
@@ -68,9 +72,8 @@ func (x *execution) take(i int, step value.Step) (views []value.Value) {
 		}
 		return nil
 	}
-	if x.trail != nil {
-		text, _ := json.Marshal(Trail{x.result.tidy(x.seq, i), x.on.Choice != 0})
-		_, _ = x.trail.WriteAt(text, 0) // without it, a death is only less well explained
+	if x.careful {
+		x.leave(Trail{Steps: x.result.tidy(x.seq, i), Mutant: x.on.Choice != 0})
 	}
 	returned := false // recover cannot tell, if an old module panics with nil
 	defer func() {
@@ -85,7 +88,7 @@ func (x *execution) take(i int, step value.Step) (views []value.Value) {
 	}()
 	if step.Times > 0 {
 		for x.turn = 0; x.turn < step.Times; x.turn++ {
-			o.do.Call(x.arguments(o, step))
+			x.failed(o, o.do.Call(x.arguments(o, step)))
 		}
 		returned = true
 		return []value.Value{}
@@ -93,10 +96,19 @@ func (x *execution) take(i int, step value.Step) (views []value.Value) {
 	args := x.arguments(o, step)
 	results := o.do.Call(args)
 	views = x.view(o, args, results)
-	if x.vars[i], returned = results, true; o.fails() && !results[len(results)-1].IsNil() {
+	if x.vars[i], returned = results, true; x.failed(o, results) {
 		clear(results[:len(results)-1])
 	}
 	return views
+}
+
+// failed reports whether a call has returned an error, and counts it.
+func (x *execution) failed(o *op, results []reflect.Value) bool {
+	if !o.fails() || results[len(results)-1].IsNil() {
+		return false
+	}
+	x.result.failures++
+	return true
 }
 
 func (x *execution) canTake(o *op, step value.Step) bool {
@@ -104,6 +116,9 @@ func (x *execution) canTake(o *op, step value.Step) bool {
 	if ok && o.Traits&(Method|Own) == Method|Own && o.params[0].Kind() == reflect.Interface {
 		ok = !x.ops[x.seq[step.Args[0].Ref.Step()-1].Op].Traits.Has(Stub)
 	}
+	// A nil that ends the process, as it does on another goroutine, says nothing against the function.
+	ok = ok && (!x.careful || !o.getsNil(step))
+	ok = ok && (!x.careful && !o.Traits.Has(Greedy) || x.against != nil || !o.getsLarge(step))
 	for i := 0; ok && i < len(step.Args); i++ {
 		value.EachRef(step.Args[i:i+1], func(use value.Value) {
 			if use.Ref == value.Counter {
@@ -192,7 +207,7 @@ func (x *execution) view(o *op, args, results []reflect.Value) []value.Value {
 		views = append(views, v)
 	}
 	for _, i := range o.After {
-		views = append(views, value.Capture(args[i]))
+		views, x.lent = append(views, value.Capture(args[i])), append(x.lent, args[i])
 	}
 	return views
 }

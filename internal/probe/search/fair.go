@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/nprog/nprog/internal/probe/value"
 )
@@ -19,16 +20,13 @@ func (m *machine) isContrived(seq value.Sequence, r run) bool {
 	for _, step := range seq {
 		o, early := &m.ops[step.Op], false
 		for i, arg := range step.Args {
-			if k := o.params[i].Kind(); arg.Nil && (k == reflect.Pointer || k == reflect.Interface || k == reflect.Func) && !o.Traits.Has(Meddles) {
-				return true
-			}
 			if i == 0 && o.Traits.Has(Inits) {
 				raw = slices.DeleteFunc(raw, func(id int) bool { return id == arg.Ref.Step() })
 			} else if len(raw) > 0 && o.Traits.Has(Own) {
 				value.EachRef(step.Args[i:i+1], func(use value.Value) { early = early || slices.Contains(raw, use.Ref.Step()) })
 			}
 		}
-		if early {
+		if early || o.getsNil(step) {
 			return true
 		}
 		if o.Traits.Has(Raw) {
@@ -36,6 +34,45 @@ func (m *machine) isContrived(seq value.Sequence, r run) bool {
 		}
 	}
 	return r.usedNil || len(m.constants) > 0 && m.anyArg(seq, m.isUndeclared)
+}
+
+// getsNil reports whether a call is given nil for a pointer, an interface or a function.
+func (o *op) getsNil(step value.Step) bool {
+	for i, arg := range step.Args {
+		if k := o.params[i].Kind(); arg.Nil && (k == reflect.Pointer || k == reflect.Interface || k == reflect.Func) {
+			return !o.Traits.Has(Meddles)
+		}
+	}
+	return false
+}
+
+// getsLarge reports whether a call is given a number that would be too much as a size or a number of turns.
+func (o *op) getsLarge(step value.Step) bool {
+	const limit = 1 << 21
+	large := func(t reflect.Type, v value.Value) bool {
+		switch k := t.Kind(); {
+		case k == reflect.Float32 || k == reflect.Float64:
+			return !(math.Abs(v.Float()) < limit)
+		case k >= reflect.Uint && k <= reflect.Uintptr:
+			return v.Bits > limit
+		}
+		return min(v.Bits, -v.Bits) > limit
+	}
+	for i, arg := range step.Args {
+		if anyPart(o.params[i], arg, large) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *catalog) takingLarge(seq value.Sequence) (ops []int) {
+	for _, step := range seq {
+		if o := &c.ops[step.Op]; !o.Traits.Has(Greedy) && o.getsLarge(step) {
+			ops = append(ops, step.Op)
+		}
+	}
+	return ops
 }
 
 // isUndeclared reports whether a value of an enumeration is none of its constants, and no set of them as flags.
@@ -58,11 +95,14 @@ func (m *machine) isUndeclared(t reflect.Type, v value.Value) bool {
 
 // isFair reports whether a caller could reasonably have made a sequence, whose last step has crashed or hung.
 func (m *machine) isFair(seq value.Sequence, r run) bool {
-	if len(seq) == 0 || m.ops[seq[len(seq)-1].Op].Traits.Has(Excused) || m.uses(seq, Unruly|Meddles) || m.isContrived(seq, r) {
+	if len(seq) == 0 || m.ops[seq[len(seq)-1].Op].Traits.Has(Excused) || m.uses(seq, Unruly|Meddles|Trusting) || m.slightsDemands(seq) || m.isContrived(seq, r) {
 		return false
 	}
+	if r.failures > 0 && m.uses(seq, Failing|Raw) {
+		return false // it has gone on with a broken stream, or with a value that was not set up after all
+	}
 	// Package reflect panics on a value of the wrong kind, and so does a failed assertion: both are how Go says "not for this type".
-	if strings.HasPrefix(r.fault.origin, "reflect.") || m.passesAny(seq) && (strings.Contains(r.Panic, "interface conversion") || strings.Contains(r.Panic, "uncomparable") || strings.Contains(r.Panic, "unhashable")) {
+	if strings.HasPrefix(r.fault.origin, "reflect.") || m.passesInterface(seq) && (strings.Contains(r.Panic, "interface conversion") || strings.Contains(r.Panic, "uncomparable") || strings.Contains(r.Panic, "unhashable")) {
 		return false
 	}
 	aboutNil := strings.Contains(r.Panic, "nil ")
@@ -75,17 +115,34 @@ func (m *machine) isFair(seq value.Sequence, r run) bool {
 	})
 }
 
-func (m *machine) passesAny(seq value.Sequence) bool {
+// slightsDemands reports whether a function whose documentation makes demands gets the kind of value that they usually rule out.
+func (m *machine) slightsDemands(seq value.Sequence) bool {
 	return slices.ContainsFunc(seq, func(step value.Step) bool {
-		return slices.ContainsFunc(m.ops[step.Op].params, func(t reflect.Type) bool { return isAny(t) || t.Kind() == reflect.Slice && isAny(t.Elem()) })
+		return m.ops[step.Op].Traits.Has(Demanding) && slices.ContainsFunc(step.Args, func(v value.Value) bool {
+			return v.Ref == 0 && int64(v.Bits) <= 0 && len(v.Bytes)+len(v.Elems) == 0
+		})
 	})
 }
 
-// passesNegative reports whether a negative size or position goes to a function that has no error to refuse it with.
+func (m *machine) passesInterface(seq value.Sequence) bool {
+	return slices.ContainsFunc(seq, func(step value.Step) bool {
+		return m.ops[step.Op].Traits.Has(Own) && slices.ContainsFunc(m.ops[step.Op].params, func(t reflect.Type) bool {
+			if t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
+				t = t.Elem()
+			}
+			return t.Kind() == reflect.Interface && (isAny(t) || !isStandard(t.PkgPath()+".", m.pkg))
+		})
+	})
+}
+
+// passesNegative reports whether a negative size or position goes to a function that has no error to refuse it with, or any gets an invalid rune.
 func (m *machine) passesNegative(seq value.Sequence) bool {
 	return slices.ContainsFunc(seq, func(step value.Step) bool {
 		o := &m.ops[step.Op]
-		return !o.fails() && slices.ContainsFunc(o.Sizes, func(i int) bool { return step.Args[i].Ref != 0 || int64(step.Args[i].Bits) < 0 })
+		noRune := func(i int) bool {
+			return o.params[i].Kind() == reflect.Int32 && !utf8.ValidRune(rune(step.Args[i].Bits))
+		}
+		return slices.ContainsFunc(o.Chars, noRune) || !o.fails() && slices.ContainsFunc(o.Sizes, func(i int) bool { return step.Args[i].Ref != 0 || int64(step.Args[i].Bits) < 0 })
 	})
 }
 

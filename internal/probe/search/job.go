@@ -18,7 +18,7 @@ import (
 const (
 	JobFile    = "job"     // a Job, as JSON
 	ReportFile = "reports" // a Report for each task, as lines of JSON
-	TrailFile  = "trail"   // starts with the latest Trail of a careful task, as JSON
+	TrailFile  = "trail"   // starts with the latest Trail, as JSON
 )
 
 // An Input is a sequence, with what it reaches.
@@ -116,16 +116,18 @@ type Report struct {
 // A Tally says how far the inputs got with a mutant.
 type Tally struct {
 	Reached  int
-	Infected int  // it made a variable differ, or left an object in another state
-	Slower   int  // the same state in more steps
-	Faster   int  // in fewer
-	Unsteady bool // the original differed from itself
+	Infected int // it made a variable differ, or left an object in another state
+	Slower   int // the same state in more steps
+	Faster   int // in fewer
+	Unsteady int // the original differed from itself
 }
 
 // A Trail says what a process was about to do.
 type Trail struct {
 	Steps  value.Sequence
 	Mutant bool
+	// Large is set instead of those, even if the task is not careful. It lists the operations that were given large numbers.
+	Large []int `json:",omitempty"`
 }
 
 // A Crash is a run-time error of the original, or a call that has not returned.

@@ -74,11 +74,16 @@ func repetitions(r run) int64 {
 	return min(64, 2+500_000/(1+r.steps))
 }
 
+// again runs the original once more. Now and then it lets the goroutines that a step has left behind get ahead of the next.
+func (s *searcher) again(seq value.Sequence, n int64) value.Outcome {
+	return s.run(seq, order{fuel: callFuel, observe: true, linger: n%16 == 0}).Outcome
+}
+
 // settle runs the original time after time, and returns what it gave each time.
 func (s *searcher) settle(seq value.Sequence) run {
 	r := s.original(seq)
-	for range repetitions(r) {
-		r.Outcome, _ = value.Common(r.Outcome, s.original(seq).Outcome)
+	for n := range repetitions(r) {
+		r.Outcome, _ = value.Common(r.Outcome, s.again(seq, n))
 	}
 	return r
 }
@@ -86,15 +91,15 @@ func (s *searcher) settle(seq value.Sequence) run {
 // repeats reports whether the mutant differs time after time, in something that the original always gives.
 func (s *searcher) repeats(seq value.Sequence) bool {
 	t := s.judge(seq)
-	for range min(repetitions(t.original), repetitions(t.mutant)) {
+	for n := range min(repetitions(t.original), repetitions(t.mutant)) {
 		if !t.differs {
-			return false
+			break
 		}
-		var steady bool
-		if t.original.Outcome, steady = value.Common(t.original.Outcome, s.original(seq).Outcome); !steady {
-			s.report.Tally.Unsteady = true
-		}
+		t.original.Outcome, _ = value.Common(t.original.Outcome, s.again(seq, n))
 		t = s.judgeAgainst(seq, t.original)
+	}
+	if !t.differs {
+		s.report.Tally.Unsteady++
 	}
 	return t.differs
 }

@@ -3,6 +3,7 @@
 package search
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"math"
@@ -30,8 +31,10 @@ var errStuck = errors.New("a call does not end")
 type machine struct {
 	*catalog
 	pkg      string
-	trail    io.WriterAt // nil unless the task is careful
-	spent    int64       // steps
+	trail    io.WriterAt
+	careful  bool
+	stuck    bool
+	spent    int64 // steps
 	banned   []int
 	operands operands
 	hasher   hasher
@@ -54,6 +57,7 @@ type order struct {
 
 	observe bool // take the views, and hash the state
 	compare bool // gather the operands of comparisons
+	linger  bool // let other goroutines run after each step
 	locate  bool // find out where it ends, if it does not return
 }
 
@@ -64,6 +68,7 @@ type run struct {
 	trace, heap uint64
 	wide        bool  // it held a number that needs 64 bits
 	usedNil     bool  // it passed a variable that was nil
+	failures    int   // how many calls returned an error
 	sites       []int // valid until the next run
 	fault       fault
 }
@@ -108,6 +113,14 @@ func (m *machine) run(seq value.Sequence, o order) run {
 	}
 	switches.Fuel, switches.Trace, switches.Wide = o.fuel, 0, false
 	switches.Watching, switches.Comparing = o.observe, o.compare
+	if large := m.takingLarge(seq); len(large) > 0 && !m.careful && o.on.Choice == 0 {
+		m.leave(Trail{Large: large})
+		defer func() {
+			if !m.stuck {
+				m.leave(Trail{})
+			}
+		}()
+	}
 	x := &execution{machine: m, order: o, seq: seq}
 	m.work <- x
 	ended := m.await(o.fuel)
@@ -125,6 +138,14 @@ func (m *machine) run(seq value.Sequence, o order) run {
 	m.spent += r.steps + callCost*int64(len(seq))
 	switches.Fuel, switches.Watching, switches.Comparing = math.MaxInt64, false, false
 	return r
+}
+
+// leave says what is about to be done.
+func (m *machine) leave(t Trail) {
+	if m.trail != nil {
+		text, _ := json.Marshal(t)
+		_, _ = m.trail.WriteAt(text, 0) // without it, a death is only less well explained
+	}
 }
 
 // await waits for the end of an execution, and returns false if it has come to a stand, or its goroutine has ended.
@@ -148,6 +169,7 @@ func (m *machine) await(fuel int64) bool {
 		if deadline.IsZero() {
 			deadline = start.Add(runTime)
 		} else if start.After(deadline) && fuel < LongFuel {
+			m.stuck = true
 			panic(errStuck)
 		}
 	}

@@ -79,9 +79,7 @@ func Run(job Job, api API, trail io.WriterAt, report func(Report) error) error {
 	for _, task := range job.Tasks {
 		s.task, s.report, s.spent, s.deadline = task, Report{}, 0, time.Now().Add(TaskTime)
 		s.gen = &generator{catalog: s.catalog, Literals: s.Literals, rand: rand.New(rand.NewPCG(task.Seed, 0)), corpus: s.corpus, careful: task.Careful}
-		if s.trail = nil; task.Careful {
-			s.trail = trail
-		}
+		s.trail, s.careful = trail, task.Careful
 		if err := s.do(); err != nil {
 			return err
 		}

@@ -19,22 +19,79 @@ func mutated() bool {
 	return switches.At(0) != 0
 }
 
-func attack(t *testing.T, observe any) (witness string, explored, attacked Report) {
+// attackAPI explores an API and attacks its mutant. It spells the witness as names and arguments.
+func attackAPI(t *testing.T, api API) (witness string, attacked Report) {
 	t.Helper()
-	job := Job{
-		Package: reflect.TypeFor[Job]().PkgPath(), Sites: 1, Effort: 4000, Literals: Literals{Ints: []int64{1000}, Texts: [][]byte{[]byte("key")}},
-		Tasks: []Task{{Kind: Explore}, {Kind: Attack, Switch: switches.Switch{Choice: 1}}},
+	job := Job{Package: reflect.TypeFor[Job]().PkgPath(), Sites: 1, Effort: 4000, Literals: Literals{Ints: []int64{1000}, Texts: [][]byte{[]byte("key")}}}
+	for i := range api.Ops {
+		job.Tasks = append(job.Tasks, Task{Kind: Begin, Op: i})
 	}
-	var reports []Report
-	if err := Run(job, []Func{{"F", observe}}, func(r Report) error { reports = append(reports, r); return nil }); err != nil {
+	job.Tasks = append(job.Tasks, Task{Kind: Explore}, Task{Kind: Attack, Switch: switches.Switch{Choice: 1}})
+	err := Run(job, api, nil, func(r Report) error {
+		if r.Bug != "" {
+			t.Fatal(r.Bug)
+		}
+		attacked = r
+		return nil
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range reports[1].Calls {
-		for i, arg := range c.Args {
-			witness += fmt.Sprintf("%#v ", arg.Build(reflect.TypeOf(observe).In(i)))
+	for _, in := range attacked.Inputs {
+		for _, step := range in.Steps {
+			witness += api.Ops[step.Op].Name
+			for i, arg := range step.Args {
+				if !arg.HasRef() {
+					witness += fmt.Sprintf(" %#v", arg.Build(reflect.TypeOf(api.Ops[step.Op].Do).In(i), nil))
+				}
+			}
 		}
 	}
-	return strings.TrimSpace(witness), reports[0], reports[1]
+	return strings.TrimSpace(witness), attacked
+}
+
+func attack(t *testing.T, f any) (witness string, attacked Report) {
+	t.Helper()
+	return attackAPI(t, API{Ops: []Op{{Do: f, Views: string(ValueView), Traits: Own}}})
+}
+
+func TestSequenceIsFoundAndShrunk(t *testing.T) {
+	type stack struct{ items []int }
+	got, _ := attackAPI(t, API{Objects: []any{(**stack)(nil)}, Ops: []Op{
+		{Name: "New", Views: "-", Traits: Own, Do: func() *stack { return &stack{} }},
+		{Name: ", Push", Traits: Own | Method, Do: func(s *stack, n int) { s.items = append(s.items, n) }},
+		{Name: ", Clear", Traits: Own | Method, Do: func(s *stack) {
+			if !mutated() || len(s.items) < 2 {
+				s.items = nil
+			}
+		}},
+		{Name: ", Len", Views: "v", Traits: Own | Method | Look, Do: func(s *stack) int { return len(s.items) }},
+	}})
+	if want := "New, Push 0, Push 0, Clear, Len"; got != want {
+		t.Errorf("the witness is %s, want %s", got, want)
+	}
+}
+
+func TestOperandsLeadTheWay(t *testing.T) {
+	got, _ := attack(t, func(n int, s string) bool {
+		return (!switches.Comparing || switches.Ints(1, switches.Int(3*n+5), 94016)) && 3*n+5 == 94016 &&
+			(!switches.Comparing || switches.Texts(2, switches.Text(s), "magic")) && s == "magic" && mutated()
+	})
+	if want := `31337 "magic"`; got != want {
+		t.Errorf("the witness is %s, want %s", got, want)
+	}
+}
+
+func TestBlockedMutant(t *testing.T) {
+	got, r := attack(t, func(n int) int {
+		if mutated() && n == 1 {
+			<-make(chan int)
+		}
+		return n
+	})
+	if got != "1" || r.Evidence[0] != Slow {
+		t.Errorf("witness %q, evidence %v", got, r.Evidence)
+	}
 }
 
 func TestWitnessesAreFoundAndShrunk(t *testing.T) {
@@ -48,27 +105,27 @@ func TestWitnessesAreFoundAndShrunk(t *testing.T) {
 		`-1`:                             func(f float64) bool { return mutated() && f < 0 },
 		`""` + " " + `false` + " " + `7`: func(_ string, _ bool, n int8) int8 { return 1 / map[bool]int8{false: 1}[mutated() && n >= 7] },
 	} {
-		if got, _, _ := attack(t, observe); got != want {
+		if got, _ := attack(t, observe); got != want {
 			t.Errorf("the witness is %s, want %s", got, want)
 		}
 	}
 }
 
 func TestNoWitnessFromChance(t *testing.T) {
-	got, _, r := attack(t, func(int) (keys []int) {
+	got, r := attack(t, func(int) (keys []int) {
 		mutated()
 		for k := range map[int]bool{1: true, 2: true} {
 			keys = append(keys, k)
 		}
 		return keys
 	})
-	if got != "" || !r.Unsteady {
-		t.Errorf("witness %q, unsteady %v", got, r.Unsteady)
+	if got != "" || r.Tally.Unsteady == 0 {
+		t.Errorf("witness %q, unsteady %v", got, r.Tally.Unsteady)
 	}
 }
 
 func TestRunawayThatRecovers(t *testing.T) {
-	got, _, _ := attack(t, func(n int) int {
+	got, _ := attack(t, func(n int) int {
 		for mutated() && n > 1 {
 			func() {
 				defer func() { _ = recover() }()
@@ -82,17 +139,6 @@ func TestRunawayThatRecovers(t *testing.T) {
 	}
 }
 
-func TestCrashesNeedReasonableArguments(t *testing.T) {
-	_, r, _ := attack(t, func(p *int, s []int) int {
-		mutated()
-		n := *p
-		return n + s[0]
-	})
-	if len(r.Crashes) != 1 || !strings.HasPrefix(r.Crashes[0].Panic, "index out of range") {
-		t.Errorf("crashes: %+v", r.Crashes)
-	}
-}
-
 // What the search tries must be what it reports: each input has to be a value of its type, just as it stands.
 func TestInputsAreCanonical(t *testing.T) {
 	type tree struct {
@@ -102,21 +148,24 @@ func TestInputsAreCanonical(t *testing.T) {
 		A    [2]uint16
 		F    func()
 	}
-	types := []reflect.Type{reflect.TypeFor[tree](), reflect.TypeFor[[]byte]()}
+	c := newCatalog(API{Ops: []Op{{Do: func(tree, []byte) {}, Traits: Own}}}, nil)
 	rapid.Check(t, func(t *rapid.T) {
-		g := generator{rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
-		check := func(args []value.Value) bool {
-			again, _ := value.Capture([]reflect.Value{args[0].Build(types[0]), args[1].Build(types[1])})
-			if value.CompareAll(args, again) != 0 {
-				t.Fatalf("%v builds %v", args, again)
+		g := generator{catalog: c, corpus: newCorpus(nil), wild: true, rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
+		check := func(typ reflect.Type, v value.Value) bool {
+			if again := value.Capture(v.Build(typ, nil)); !again.Unknown && value.Compare(v, again) != 0 {
+				t.Fatalf("%v builds %v", v, again)
 			}
 			return false
 		}
-		args := []value.Value{value.Zero(types[0]), value.Zero(types[1])}
-		for range 40 {
-			args = g.vary(types, args, args)
-			check(args)
+		seq := g.calling(value.Step{})
+		for range 15 {
+			if varied := g.vary(seq, seq, []hint{{have: 1, want: 300}}); len(varied) > 0 {
+				seq = varied
+			}
+			for i, arg := range seq[0].Args {
+				check(c.ops[0].params[i], arg)
+			}
 		}
-		simplerArgs(types, args, check)
+		c.simpler(c.ops[0].params[0], seq[0].Args[0], func(v value.Value) bool { return check(c.ops[0].params[0], v) })
 	})
 }

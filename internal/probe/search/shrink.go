@@ -268,21 +268,29 @@ func (k *shrinker) simplifyArgs() (shrunk bool) {
 // simplifyTogether shrinks arguments that must match each other.
 func (k *shrinker) simplifyTogether() bool {
 	var all []typed
-	for _, step := range k.seq {
-		for j, arg := range step.Args {
-			if !arg.HasRef() {
-				all = append(all, typed{k.ops[step.Op].params[j], arg})
-			}
+	k.anyArg(k.seq, func(t reflect.Type, v value.Value) bool {
+		if !v.HasRef() {
+			all = append(all, typed{t, v})
 		}
-	}
+		return len(all) > maxElems
+	})
 	everywhere := func(change func(t reflect.Type, v value.Value) value.Value) bool {
+		var deeply func(t reflect.Type, v value.Value) value.Value
+		deeply = func(t reflect.Type, v value.Value) value.Value {
+			v = change(t, v)
+			v.Elems = slices.Clone(v.Elems)
+			for i, part := range v.Elems {
+				v.Elems[i] = deeply(partType(t, i), part)
+			}
+			return sorted(t, v)
+		}
 		seq := k.seq
 		for i, step := range k.seq {
 			for j, arg := range step.Args {
-				seq = withArg(seq, i, j, change(k.ops[step.Op].params[j], arg))
+				seq = withArg(seq, i, j, deeply(k.ops[step.Op].params[j], arg))
 			}
 		}
-		return k.accept(seq)
+		return seq.Compare(k.seq) != 0 && k.accept(seq)
 	}
 	for i, arg := range all {
 		same := func(other typed) bool { return other.t == arg.t && value.Compare(other.v, arg.v) == 0 }

@@ -66,16 +66,28 @@ func (h *hasher) of(v reflect.Value) (sum uint64) {
 			sum = switches.Mix(sum, h.of(v.Field(i)))
 		}
 	case reflect.Slice, reflect.Array:
+		if v.Kind() == reflect.Slice && v.Len() > 0 {
+			sum = h.sharing(v)
+		}
 		if v.Type().Elem().Kind() == reflect.Uint8 && (v.Kind() == reflect.Slice || v.CanAddr()) {
-			return checksum(v.Bytes())
+			return sum + checksum(v.Bytes())
 		}
 		for i := 0; i < v.Len() && h.room > 0; i++ {
 			sum = switches.Mix(sum, h.of(v.Index(i)))
 		}
 	case reflect.Map:
-		return h.ofMap(v)
+		return h.sharing(v) + h.ofMap(v)
 	}
 	return sum
+}
+
+// sharing tells a slice or a map whose memory has been seen before from a copy.
+func (h *hasher) sharing(v reflect.Value) uint64 {
+	n := h.seen[v.UnsafePointer()]
+	if n == 0 && !v.IsNil() {
+		h.seen[v.UnsafePointer()] = uint64(len(h.seen) + 1)
+	}
+	return n
 }
 
 func checksum(text []byte) uint64 { return uint64(len(text))<<32 | uint64(crc32.ChecksumIEEE(text)) }

@@ -24,8 +24,8 @@ type sample struct {
 }
 
 func capture(x any) (value.Value, bool) {
-	values, ok := value.Capture([]reflect.Value{reflect.ValueOf(x)})
-	return values[0], ok
+	v := value.Capture(reflect.ValueOf(x))
+	return v, !v.Unknown
 }
 
 func TestValuesSurviveTheTripToAnotherProcess(t *testing.T) {
@@ -40,7 +40,7 @@ func TestValuesSurviveTheTripToAnotherProcess(t *testing.T) {
 		if err != nil || json.Unmarshal(text, &received) != nil || value.Compare(sent, received) != 0 {
 			t.Fatalf("%s, %v", text, err)
 		}
-		if got := received.Build(reflect.TypeFor[sample]()).Interface(); !reflect.DeepEqual(got, want) {
+		if got := received.Build(reflect.TypeFor[sample](), nil).Interface(); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %#v", got)
 		}
 	})
@@ -73,5 +73,30 @@ func TestCycleIsRefused(t *testing.T) {
 	r.Next = r
 	if _, ok := capture(r); ok {
 		t.Error("a cycle was captured")
+	}
+}
+
+func TestDroppingAStepDropsItsUsers(t *testing.T) {
+	use := func(id int) []value.Value { return []value.Value{{Elems: []value.Value{{Ref: value.Result(id, 1)}}}} }
+	seq := value.Sequence{{Op: 1, ID: 1}, {Op: 2, ID: 2}, {Op: 3, ID: 3, Args: use(1)}, {Op: 4, ID: 4, Args: use(3)}, {Op: 5, ID: 5, Args: use(2)}}
+	want := value.Sequence{{Op: 2, ID: 1}, {Op: 5, ID: 2, Args: use(1)}}
+	if got := seq.Keep(func(i int) bool { return i > 0 }); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestWhatVariesDoesNotCount(t *testing.T) {
+	outcome := func(a, b int64) value.Outcome {
+		return value.Outcome{Steps: [][]value.Value{{value.Int(a), value.Int(b)}}}
+	}
+	original, steady := value.Common(outcome(1, 2), outcome(7, 2))
+	if _, differs := value.Differ(original, outcome(9, 2)); steady || differs {
+		t.Errorf("steady %v, differs %v", steady, differs)
+	}
+	if mark, differs := value.Differ(original, outcome(9, 3)); !differs || mark.View != 1 {
+		t.Errorf("mark %v, differs %v", mark, differs)
+	}
+	if _, differs := value.Differ(value.Outcome{End: value.Panicked, Panic: "a"}, value.Outcome{End: value.Crashed, Panic: "b"}); differs {
+		t.Error("the words of a panic count")
 	}
 }
