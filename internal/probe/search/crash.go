@@ -65,44 +65,48 @@ func (x *exploration) isCallersIndex(seq value.Sequence, crash run) bool {
 }
 
 // isCallersBuffer reports whether a crash comes from a slice that is too short to take the output,
-// or shorter than another that it goes with. To see to that is the caller's job, as with copy or binary.PutUvarint.
+// or shorter than another that it goes with. To see to that is the caller's job, as with binary.PutUvarint.
 func (x *exploration) isCallersBuffer(seq value.Sequence, crash run) bool {
 	if !strings.Contains(crash.Panic, "out of range") && !strings.Contains(crash.Panic, "cannot convert slice") {
 		return false
 	}
 	at := len(seq) - 1
 	o, args := &x.ops[seq[at].Op], seq[at].Args
+	length := func(v value.Value) int { return len(v.Bytes) + len(v.Elems) }
 	for view, i := range o.After {
-		if o.params[i].Kind() != reflect.Slice {
+		t := o.params[i]
+		if t.Kind() != reflect.Slice {
 			continue
 		}
-		filled := func(n int, filler byte) value.Value {
-			if value.IsText(o.params[i]) {
-				return value.Value{Bytes: bytes.Repeat([]byte{filler}, n)}
-			}
-			elem := x.zero(o.params[i].Elem())
-			if isInteger(o.params[i].Elem()) {
-				elem.Bits = uint64(filler)
-			}
-			v := value.Value{Elems: make([]value.Value, n)}
-			for j := range v.Elems {
-				v.Elems[j] = elem
-			}
-			return v
-		}
-		for _, roomy := range []value.Value{filled(512, 0), filled(512, 'a')} {
-			if r := x.original(withArg(seq, at, i, roomy)); r.End == value.Returned && len(r.Steps[at]) > 0 && value.Compare(r.Steps[at][len(o.results)+view], roomy) != 0 {
-				return true
+		for _, roomy := range []value.Value{x.filled(t, 200, 0), x.filled(t, 200, 'a')} {
+			if r := x.original(withArg(seq, at, i, roomy)); r.End == value.Returned && len(r.Steps[at]) > 0 {
+				if after := r.Steps[at][len(o.results)+view]; !after.Unknown && value.Compare(after, roomy) != 0 {
+					return true
+				}
 			}
 		}
 		for j, other := range args {
-			if n := len(other.Bytes) + len(other.Elems); o.params[j].Kind() == reflect.Slice && !o.fails() && n > len(args[i].Bytes)+len(args[i].Elems) &&
-				x.original(withArg(seq, at, i, filled(n, 0))).End == value.Returned {
+			if o.params[j].Kind() == reflect.Slice && !o.fails() && length(other) > length(args[i]) &&
+				x.original(withArg(seq, at, i, x.filled(t, length(other), 0))).End == value.Returned {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// filled returns a slice of equal elements, which are zero unless they are integers.
+func (c *catalog) filled(t reflect.Type, n int, filler byte) value.Value {
+	if value.IsText(t) {
+		return value.Value{Bytes: bytes.Repeat([]byte{filler}, n)}
+	}
+	v := value.Value{Elems: make([]value.Value, n)}
+	for i := range v.Elems {
+		if v.Elems[i] = c.zero(t.Elem()); isInteger(t.Elem()) {
+			v.Elems[i].Bits = uint64(filler)
+		}
+	}
+	return v
 }
 
 // noteHang keeps a sequence that uses up its steps, if it shrinks to one with nothing large in it.

@@ -22,7 +22,7 @@ func (m *machine) isContrived(seq value.Sequence, r run) bool {
 		for i, arg := range step.Args {
 			if i == 0 && o.Traits.Has(Inits) {
 				raw = slices.DeleteFunc(raw, func(id int) bool { return id == arg.Ref.Step() })
-			} else if len(raw) > 0 && o.Traits.Has(Own) {
+			} else if len(raw) > 0 && (i > 0 || !o.Traits.Has(Meddles)) {
 				value.EachRef(step.Args[i:i+1], func(use value.Value) { early = early || slices.Contains(raw, use.Ref.Step()) })
 			}
 		}

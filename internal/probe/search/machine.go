@@ -122,8 +122,13 @@ func (m *machine) run(seq value.Sequence, o order) run {
 		}()
 	}
 	x := &execution{machine: m, order: o, seq: seq}
+	before := runtime.NumGoroutine()
 	m.work <- x
 	ended := m.await(o.fuel)
+	// What the goroutines that it has left behind do is this run's doing, and not the next one's.
+	for turn := 0; turn < 4 && runtime.NumGoroutine() > before; turn++ {
+		runtime.Gosched()
+	}
 	r := x.result
 	if !ended {
 		if r.End = value.Endless; switches.Fuel >= 0 {
