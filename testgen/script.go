@@ -179,7 +179,7 @@ func (s *script) inlineInto(i, statement int) {
 			maker := s.op(from)
 			switch {
 			case s.uses[use.Ref] > 1 || len(maker.results) > 1 || s.isChecked(from) || changed:
-			case use.Bits == value.Address && !(receiver && o.byValue):
+			case use.Bits == value.Address && (!receiver || !o.byValue):
 			case maker.traits.Has(search.Shared) && !o.traits.Has(search.Meddles):
 				s.inlined[from] = true
 			case receiver && (len(o.results) == 0 || !o.selects || statement < len(s.steps)-1 || o.traits.Has(search.Meddles) || maker.traits.Has(search.Stub)):

@@ -199,7 +199,7 @@ func (k *shrinker) simplifyOps() bool {
 		old, tried := k.seq[use.Ref.Step()-1], 0
 		for i := range k.ops {
 			o, was := &k.ops[i], &k.ops[old.Op]
-			simple := o.objects == 0 && len(o.results) > 0 && !o.Traits.Has(Banned|Raw|Shared) && !(o.Traits.Has(Literal) && k.built[o.results[0]])
+			simple := o.objects == 0 && len(o.results) > 0 && !o.Traits.Has(Banned|Raw|Shared) && (!o.Traits.Has(Literal) || !k.built[o.results[0]])
 			if !simple || i >= old.Op && was.objects == 0 && !was.Traits.Has(Raw) || tried == 3 {
 				continue
 			}

@@ -58,7 +58,7 @@ var (
 //go:noinline
 func Saw(values ...any) {
 	for _, x := range values {
-		n := uint64(0)
+		var n uint64
 		switch x := x.(type) {
 		case int:
 			n, Wide = uint64(x), Wide || isWide(int64(x))

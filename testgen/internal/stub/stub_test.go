@@ -48,6 +48,10 @@ func TestOtherStubs(t *testing.T) {
 	if text, err := fs.ReadFile(fileSystem(map[string]string{"a/b": "c"}), "a/b"); string(text) != "c" {
 		t.Errorf("a/b holds %q, %v", text, err)
 	}
+	r, p := &eagerReader{"abc"}, make([]byte, 2)
+	if got := fmt.Sprint(r.Read(p)) + ", " + fmt.Sprint(r.Read(p)); got != "2 <nil>, 1 EOF" {
+		t.Errorf("the eager reader gives %s", got)
+	}
 	h := newIntHeap([]int{2, 3})
 	if heap.Push(h, 1); heap.Pop(h) != 1 || h.Len() != 2 {
 		t.Errorf("the heap is %v", *h)
