@@ -35,6 +35,8 @@ type Options struct {
 	Doc func(types.Object) string
 	// Asserted are the types that the package looks for in interface values.
 	Asserted []types.Type
+	// Errors are the variables of type error that it takes from other packages.
+	Errors []*types.Var
 }
 
 // An API lists what a caller can do with a package: its functions, the methods and fields of all that
@@ -109,13 +111,22 @@ func NewAPI(pkg *types.Package, opts Options) *API {
 			}
 		}
 	}
+	a.ops = slices.DeleteFunc(a.ops, a.needsHiddenName)
 	a.dropUncallable()
 	// The search prefers operations that come first.
-	slices.SortStableFunc(a.ops, func(x, y *op) int {
-		rank := func(o *op) search.Trait { return o.traits & (search.Stub | search.Literal) }
-		return cmp.Compare(min(rank(y), 1), min(rank(x), 1))
-	})
+	slices.SortStableFunc(a.ops, func(x, y *op) int { return x.rank() - y.rank() })
 	return a
+}
+
+// rank puts stubs first, and the most usual of them before the others.
+func (o *op) rank() int {
+	if !o.traits.Has(search.Stub | search.Literal) {
+		return 1
+	}
+	if o.results[0].typ == nil {
+		return 0
+	}
+	return map[string]int{"*strings.Reader": -2, "*bytes.Buffer": -1}[keyOf(o.results[0].typ)]
 }
 
 // Ops lists the operations. The Op of a [Step] is an index into it.
@@ -208,6 +219,17 @@ func (a *API) omit(name, reason string) {
 	if !slices.ContainsFunc(a.omitted, func(o Omission) bool { return o.Name == name }) {
 		a.omitted = append(a.omitted, Omission{name, reason})
 	}
+}
+
+// needsHiddenName reports whether a stub is spelled with a predeclared name that the package, in which it would stand, has redefined.
+func (a *API) needsHiddenName(o *op) bool {
+	hidden := func(name string) bool { return types.Universe.Lookup(name) != nil && a.pkg.Scope().Lookup(name) != nil }
+	if !a.Inside() || o.Own || !slices.ContainsFunc(types.Universe.Names(), hidden) {
+		return false
+	}
+	s := a.newScope(func(string) bool { return false }, func(string) bool { return false })
+	code := o.closure(s.printer())
+	return slices.ContainsFunc(tokens(code+"\n"+s.helpers.added.String()), hidden)
 }
 
 // dropUncallable keeps the operations whose arguments the others can make.

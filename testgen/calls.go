@@ -42,7 +42,7 @@ func (a *API) addCall(fn *types.Func, sig *types.Signature, typeArgs []types.Typ
 	case fn.Pkg() == a.pkg:
 		o.Name, o.Pos, o.traits = fn.Name(), fn.Pos(), search.Own|a.excuse(fn)
 	default:
-		o.traits = search.Stub
+		o.traits = search.Stub | search.Demanding // another package's value is of no use if it is made of nothing
 	}
 	o.Object = fn
 	o.spell = func(p printer, args []string) string {
@@ -154,7 +154,7 @@ func (a *API) refuses(t types.Type) bool {
 func (a *API) needsSetup(t *types.Named) bool {
 	doc := strings.Join(strings.Fields(a.opts.Doc(t.Obj())), " ")
 	if promise := regexp.MustCompile(`(?i)zero[- ](value|\w+ (is|value))[^.]*`).FindString(doc); promise != "" {
-		return regexp.MustCompile(`(?i)\b(not|invalid|cannot|unusable|never)\b`).MatchString(promise)
+		return regexp.MustCompile(`(?i)\b(not|invalid|cannot|unusable|never|after|until|before|calling)\b`).MatchString(promise)
 	}
 	returns := func(fn *types.Func) bool {
 		return slices.ContainsFunc(slices.Collect(fn.Signature().Results().Variables()), func(v *types.Var) bool {
@@ -258,7 +258,7 @@ func methodTraits(name string, sig *types.Signature) (traits search.Trait) {
 		traits |= search.Inits
 	}
 	// These belong to an interface whose user, package sort or heap, keeps to the rules.
-	if slices.Contains([]string{"Less", "Swap"}, name) && sig.Params().Len() == 2 {
+	if slices.Contains([]string{"Less", "Swap"}, name) && sig.Params().Len() == 2 || name == "Pop" && sig.Results().Len() == 1 && isAny(sig.Results().At(0).Type()) {
 		traits |= search.Excused
 	}
 	return traits

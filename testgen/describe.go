@@ -37,6 +37,8 @@ func (a *API) Describe(steps Sequence, outcome Outcome) string {
 		return "no result: it does not return"
 	case value.Blocked:
 		return "no result: it blocks for ever"
+	case value.Halted:
+		return "no result: it exits or sleeps"
 	case value.Died:
 		return "no result: it crashes the process"
 	}

@@ -50,7 +50,11 @@ func (a *API) Harness(search string, taken func(name string) bool) (files [][]by
 	fmt.Fprintf(&body, "},\n})\n\nfunc %s(t *%s) {\nif err := nprogSearch(); err != nil {\nt.Fatal(err)\n}\n}\n", HarnessTest, p.std("testing", "T"))
 
 	// The constraint lifts the language version of an old module, whose dependencies may have generic types.
-	harness, err := format.Source(fmt.Appendf(nil, "//go:build go1.21\n\npackage %s\n\n%s\n%s%s", a.testPackage(), s.imports.decl(a.pkg.Path()), &body, &s.helpers.added))
+	version := "go1.21"
+	if a.atLeast("go1.23") {
+		version = "go1.23"
+	}
+	harness, err := format.Source(fmt.Appendf(nil, "//go:build %s\n\npackage %s\n\n%s\n%s%s", version, a.testPackage(), s.imports.decl(a.pkg.Path()), &body, &s.helpers.added))
 	if err != nil || len(hidden) == 0 {
 		return [][]byte{harness}, err
 	}

@@ -231,7 +231,7 @@ func refers(t types.Type) bool {
 
 // isSize goes by the name of a parameter, since all else about an index looks like any other int.
 func isSize(p column) bool {
-	const words = `(?i)^([ijkn]\d?|[xy]\d?|at|lo|hi|low|high|from|to|row|col|column|num.*|max.*|min.*|arg\d)$|(index|idx|pos|position|off|offset|start|begin|end|size|len|length|cap|capacity|count|width|height|depth|limit)s?\d?$`
+	const words = `(?i)^([ijkn]\d?|[xy]\d?|at|lo|hi|low|high|from|to|rows?|cols?|columns?|[wh]|num.*|max.*|min.*|arg\d)$|(index|idx|pos|position|off|offset|start|begin|end|size|len|length|cap|capacity|count|width|height|depth|limit)s?\d?$`
 	basic, ok := p.typ.(*types.Basic)
 	return ok && basic.Info()&types.IsInteger != 0 && basic.Name() != "byte" && basic.Name() != "rune" && regexp.MustCompile(words).MatchString(p.name)
 }

@@ -88,9 +88,9 @@ func (a *API) offerFunc(t types.Type, sig *types.Signature) {
 	if unfit != "" || a.depth > maxForeignDepth {
 		return
 	}
-	if yield := yieldOf(sig); yield != nil && yield.Params().Len() == 1 && a.atLeast("go1.23") && a.canName(yield) && (keyOf(t) == keyOf(sig) || strings.HasPrefix(keyOf(t), "iter.")) {
-		collect := a.use(t, search.Own|search.Tireless|search.Look, nil, types.NewSlice(yield.Params().At(0).Type()), "{slices}Collect(%s)")
-		collect.Name = "Collect"
+	if yield := yieldOf(sig); yield != nil && yield.Params().Len() > 0 && a.atLeast("go1.23") && a.canName(yield) && !yield.Variadic() {
+		a.offerIterator(t, yield)
+		return
 	}
 	// An option is called with the package's private state, which no caller has.
 	if slices.ContainsFunc(o.params[1:], func(p column) bool { return !a.canName(p.typ) }) {
@@ -98,6 +98,20 @@ func (a *API) offerFunc(t types.Type, sig *types.Signature) {
 	}
 	o.traits |= search.Own
 	o.spell = func(_ printer, args []string) string { return args[0] + "(" + strings.Join(args[1:], ", ") + ")" }
+	a.add(o)
+}
+
+// offerIterator ranges over an iterator, and breaks out after some turns.
+func (a *API) offerIterator(t types.Type, yield *types.Signature) {
+	if yield.Params().Len() > 2 {
+		return
+	}
+	list := func(i int) types.Type { return types.NewSlice(yield.Params().At(i).Type()) }
+	o := &op{params: []column{{"x", t}, {"n", types.Typ[types.Int]}}, traits: search.Method | search.Own | search.Tireless | search.Look}
+	if o.results, o.spell = []column{{"values", list(0)}}, template("<firstValues>(%s, %s)"); yield.Params().Len() == 2 {
+		o.results, o.spell = []column{{"keys", list(0)}, {"values", list(1)}}, template("<firstPairs>(%s, %s)")
+	}
+	o.Name = "Values"
 	a.add(o)
 }
 

@@ -265,7 +265,7 @@ func (w *speller) expr(i int) string {
 			args = append(args, w.argument(i, j))
 		}
 	}
-	return o.spell(w.p, args)
+	return strings.Replace(o.spell(w.p, args), `, "/"+"`, `, "/`, 1) // the target of a request
 }
 
 // statement spells a step with names for its results, of which "" is for none.

@@ -67,6 +67,11 @@ func (a *API) addKnownStubs(t types.Type) bool {
 	case "error":
 		a.stub(t, 0, "", `{errors}New("failed")`)
 		a.stub(t, 0, "EOF", "{io}EOF")
+		for _, v := range a.opts.Errors {
+			if a.canImport(v.Pkg().Path()) && v.Pkg().Path()+"."+v.Name() != "io.EOF" {
+				a.addVar(v, t)
+			}
+		}
 		a.stub(t, 0, "WrappedError", `{fmt}Errorf("wrapped: %%w", %s)`, column{"err", t})
 	case "context.Context":
 		a.stub(t, 0, "", "{context}Background()")

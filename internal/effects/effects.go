@@ -47,13 +47,19 @@ func New(isStandard func(path string) bool, load func(context.Context, []string)
 }
 
 // A symbol names a package-level object, or a method as T.M. Two loads of a package agree on it.
-type symbol struct{ pkg, name string }
+type symbol struct {
+	pkg, name string
+	// past says that it ran before any call, to give a variable its value. It can do no harm now, but the value may be ambient.
+	past bool
+}
 
 func (s symbol) String() string { return s.pkg[strings.LastIndexByte(s.pkg, '/')+1:] + "." + s.name }
 
 // A node is what a declaration mentions.
 type node struct {
 	refs     []symbol
+	halts    []symbol // what its statements call to end the process or to sleep
+	origins  []symbol // of a variable: what its first value comes from
 	dynamic  []string // the methods that it calls through interfaces
 	methods  []string // of a type
 	writes   symbol   // a package-level variable that it assigns to, other than once
@@ -83,6 +89,14 @@ func (c *Caller) Methods() int { return len(c.called) }
 // Use returns the effects of calling a function or a method, or of handing on a variable or a value of a type.
 // Unless they are harmful, that is taken to be done from now on.
 func (c *Caller) Use(ctx context.Context, obj types.Object) (Effects, error) {
+	w, err := c.walk(ctx, c.rootOf(obj))
+	if err == nil && w.Harm == "" {
+		c.called = w.called
+	}
+	return w.Effects, err
+}
+
+func (c *Caller) rootOf(obj types.Object) *node {
 	root := &node{}
 	if fn, ok := obj.(*types.Func); ok {
 		c.reader(c.pkg).call(root, fn)
@@ -90,11 +104,7 @@ func (c *Caller) Use(ctx context.Context, obj types.Object) (Effects, error) {
 		root.refs = []symbol{symbolOf(obj)}
 	}
 	c.reader(c.pkg).mention(root, obj.Type(), map[types.Type]bool{})
-	w, err := c.walk(ctx, root)
-	if err == nil && w.Harm == "" {
-		c.called = w.called
-	}
-	return w.Effects, err
+	return root
 }
 
 // OfCode returns the effects of a part of a function.
@@ -142,13 +152,16 @@ func (w *walk) run(root *node) {
 	w.expand(symbol{}, &node{dynamic: implicitMethods()})
 	for ; len(w.queue) > 0 && w.Harm == ""; w.queue = w.queue[1:] {
 		s := w.queue[0]
-		switch n := w.nodes[s]; {
+		switch n := w.nodes[symbol{pkg: s.pkg, name: s.name}]; {
 		case w.isStandard(s.pkg):
 			w.judge(s)
 		case !w.read[s.pkg]:
 			if !slices.Contains(w.missing, s.pkg) {
 				w.missing = append(w.missing, s.pkg)
 			}
+		case s.past && n != nil:
+			w.visitPast(slices.Concat(n.refs, n.origins), s)
+		case s.past:
 		case n == nil && s.name != initName:
 			w.Harm = w.way(s) + ", whose source cannot be read"
 		case n == nil:
@@ -168,21 +181,33 @@ func (w *walk) visit(s, from symbol) {
 	}
 }
 
+func (w *walk) visitPast(refs []symbol, from symbol) {
+	for _, ref := range refs {
+		ref.past = true
+		w.visit(ref, from)
+	}
+}
+
 func (w *walk) expand(s symbol, n *node) {
-	for _, ref := range n.refs {
+	refs := n.refs
+	if s.pkg != w.subject.PkgPath { // the subject's are among its Marks
+		refs = slices.Concat(refs, n.halts)
+	}
+	for _, ref := range refs {
 		w.visit(ref, s)
 	}
+	w.visitPast(n.origins, s)
 	if n.writes != (symbol{}) && w.Writes == "" && s.name != initName {
 		w.Writes = n.writes.String()
 	}
 	w.Spawns = w.Spawns || n.spawns && s.name != initName
 	if n.assigned {
 		// Init functions are where code is put into registries, their own package's or another's.
-		w.visit(symbol{s.pkg, initName}, s)
-		w.visit(symbol{w.subject.PkgPath, initName}, s)
+		w.visit(symbol{pkg: s.pkg, name: initName}, s)
+		w.visit(symbol{pkg: w.subject.PkgPath, name: initName}, s)
 		for _, imported := range w.subject.Types.Imports() {
 			if !w.isStandard(imported.Path()) {
-				w.visit(symbol{imported.Path(), initName}, s)
+				w.visit(symbol{pkg: imported.Path(), name: initName}, s)
 			}
 		}
 	}
@@ -203,7 +228,7 @@ func (w *walk) expand(s symbol, n *node) {
 func (w *walk) dispatch(t symbol) {
 	for _, name := range w.nodes[t].methods {
 		if w.called[name] || w.called[anyMethod] {
-			w.visit(symbol{t.pkg, t.name + "." + name}, w.from[t])
+			w.visit(symbol{pkg: t.pkg, name: t.name + "." + name}, w.from[t])
 		}
 	}
 }
@@ -214,7 +239,10 @@ func (w *walk) judge(s symbol) {
 		c = classify(s)
 		w.classes[s] = c
 	}
-	w.Spawns = w.Spawns || s.name == "AfterFunc" || s == symbol{"sync", "WaitGroup.Go"}
+	if s.past && c == harmful {
+		c = ambient
+	}
+	w.Spawns = w.Spawns || s.name == "AfterFunc" || s == symbol{pkg: "sync", name: "WaitGroup.Go"}
 	switch c {
 	case harmful:
 		w.Harm = w.way(s)
@@ -223,6 +251,9 @@ func (w *walk) judge(s symbol) {
 			w.Ambient = w.way(s)
 		}
 	case reflective:
+		if s.past {
+			break
+		}
 		w.expand(s, &node{dynamic: []string{anyMethod}})
 	}
 }
@@ -236,5 +267,5 @@ func (w *walk) way(s symbol) string {
 	if via == (symbol{}) {
 		return s.String()
 	}
-	return s.String() + " (through " + strings.TrimPrefix(via.String(), symbol{w.subject.PkgPath, ""}.String()) + ")"
+	return s.String() + " (through " + strings.TrimPrefix(via.String(), symbol{pkg: w.subject.PkgPath, name: ""}.String()) + ")"
 }

@@ -32,12 +32,13 @@ var (
 	remove   = os.Remove
 	hook     func()
 	count    int
+	home     string
 	registry = map[string]func(){}
 	data, _  = os.ReadFile("table")
 	errBad   = errors.New("bad")
 )
 
-func init() { register("x", func() { os.Exit(1) }) }
+func init() { register("x", func() { _ = os.Remove("") }) }
 func register(name string, f func()) { registry[name] = f }
 
 type saver interface{ Save() }
@@ -46,7 +47,7 @@ func (file) Save() { _ = os.WriteFile("x", nil, 0) }
 func (file) Size() int { return 0 }
 
 type loud struct{}
-func (loud) String() string { log.Fatal(); return "" }
+func (loud) String() string { defer log.Fatal(); return "" }
 
 type order []int
 func (order) Len() int { return 0 }
@@ -55,10 +56,20 @@ func (order) Swap(i, j int) {}
 
 func helper() { _ = os.Chdir("") }
 
-func Computes(s string) error { fmt.Fprintln(os.Stderr, net.ParseIP(s), len(data), dep.Pure()); return errBad }
+func Computes(s string) error { fmt.Fprintln(os.Stderr, net.ParseIP(s), dep.Pure()); return errBad }
 func UsesHarmlessMethod() int { return file{}.Size() }
 func Clock() int64 { return time.Now().Unix() }
 
+func Table() int { return len(data) }
+func Home() string { return home }
+func init() { setUp() }
+func setUp() { dir := os.Getenv("HOME"); home = dir }
+func Quits(n int) {
+	if n > 0 {
+		os.Exit(n)
+	}
+}
+func QuitsElsewhere() { dep.Quit() }
 func Counts() { count++ }
 func Spawns() { go func() {}() }
 
@@ -78,8 +89,9 @@ func Assembly() { dep.Raw() }
 -- dep/dep.go --
 package dep
 
-import "net"
+import ("net"; "os")
 
+func Quit() { os.Exit(1) }
 func Pure() int { return 1 }
 func Dial() { _, _ = net.Dial("", "") }
 func Raw()
@@ -95,6 +107,10 @@ func TestEffects(t *testing.T) {
 		"Computes":           {},
 		"UsesHarmlessMethod": {},
 		"Clock":              {Ambient: "time.Now"},
+		"Table":              {Ambient: "os.ReadFile (through data)"},
+		"Home":               {Ambient: "os.Getenv (through home)"},
+		"Quits":              {},
+		"QuitsElsewhere":     {Harm: "os.Exit (through dep.Quit)"},
 		"Counts":             {Writes: "p.count"},
 		"Spawns":             {Spawns: true},
 		"Open":               {},
@@ -102,7 +118,7 @@ func TestEffects(t *testing.T) {
 		"Helper":             {Harm: "os.Chdir (through helper)"},
 		"Variable":           {Harm: "os.Remove (through remove)"},
 		"Hook":               {Harm: "p.hook, a function that is set elsewhere"},
-		"Registry":           {Harm: "os.Exit (through registry)", Writes: "p.registry"},
+		"Registry":           {Harm: "os.Remove (through registry)", Writes: "p.registry"},
 		"Interface":          {Harm: "os.WriteFile (through file.Save)"},
 		"Printed":            {Harm: "log.Fatal (through loud.String)"},
 		"Callback":           {Harm: "exec.Command (through order.Less)"},

@@ -142,6 +142,9 @@ func (r reader) addSpec(spec ast.Spec) {
 			}
 			// An initializer has run before any call. It matters only if it leaves code behind.
 			n := r.node(symbolOf(v))
+			if len(spec.Values) > 0 {
+				n.origins = append(n.origins, r.scan(&node{}, spec.Values[min(i, len(spec.Values)-1)]).refs...)
+			}
 			_, isFunc := v.Type().Underlying().(*types.Signature)
 			if n.unset = isFunc && len(spec.Values) == 0; len(spec.Values) > 0 && holdsCode(v.Type(), map[types.Type]bool{}) {
 				r.scan(n, spec.Values[min(i, len(spec.Values)-1)])
@@ -167,6 +170,11 @@ func (r reader) addAssignments(file *ast.File) {
 		switch part := part.(type) {
 		case *ast.AssignStmt:
 			for _, lhs := range part.Lhs {
+				// A function without parameters is likely to be one that sets things up.
+				if fn, ok := stack[1].(*ast.FuncDecl); ok && fn.Recv == nil && fn.Type.Params.NumFields() == 0 && r.rootOf(lhs) != nil {
+					n := r.node(symbolOf(r.rootOf(lhs)))
+					n.origins = append(n.origins, symbolOf(r.info.Defs[fn.Name]))
+				}
 				if n := changes(lhs); n != nil {
 					fn, ok := stack[1].(*ast.FuncDecl)
 					n.unset = n.unset && (!ok || fn.Name.Name != initName)
@@ -228,7 +236,11 @@ func parts(t types.Type) (list []types.Type) {
 
 func (r reader) scan(n *node, code ast.Node) *node {
 	seen := map[types.Type]bool{}
-	ast.Inspect(code, func(part ast.Node) bool {
+	ast.PreorderStack(code, nil, func(part ast.Node, stack []ast.Node) bool {
+		if s, ok := r.haltOf(part, stack); ok {
+			n.halts = append(n.halts, s)
+			return false
+		}
 		if e, ok := part.(ast.Expr); ok {
 			r.mention(n, r.info.TypeOf(e), seen)
 		}
@@ -308,5 +320,5 @@ func symbolOf(obj types.Object) symbol {
 			name = named.Obj().Name() + "." + name
 		}
 	}
-	return symbol{obj.Pkg().Path(), name}
+	return symbol{pkg: obj.Pkg().Path(), name: name}
 }

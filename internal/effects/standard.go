@@ -38,6 +38,12 @@ func classify(s symbol) class {
 	return rule.otherwise
 }
 
+// halts reports whether a harmful function does no more than end the process or sleep.
+func halts(s symbol) bool {
+	name := s.pkg + "." + strings.TrimPrefix(s.name, "Logger.")
+	return name == "os.Exit" || name == "time.Sleep" || strings.HasPrefix(name, "log.Fatal")
+}
+
 // A rule holds patterns of names for each class, tried in the order of its fields.
 type rule struct {
 	pure, harmful, ambient, reflective string
@@ -70,7 +76,7 @@ func ruleFor(pkg string) rule {
 	case "time":
 		return rule{harmful: "Sleep After Tick", ambient: "Now Since Until Local LoadLocation Time.Local Unix UnixM* New* AfterFunc", otherwise: pure}
 	case "runtime":
-		return rule{pure: "KeepAlive Gosched GC SetFinalizer AddCleanup", harmful: "Goexit Breakpoint", otherwise: ambient}
+		return rule{pure: "KeepAlive Gosched GC SetFinalizer AddCleanup Callers CallersFrames FuncForPC Frames.* Func.*", harmful: "Goexit Breakpoint", otherwise: ambient}
 	case "runtime/debug":
 		return rule{ambient: "Stack ReadBuildInfo"}
 	case "math/rand", "math/rand/v2":

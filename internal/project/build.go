@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"maps"
 	"os"
 	"path/filepath"
@@ -29,6 +30,8 @@ type Plan struct {
 	Suites  []*Package
 	Mutants []*Mutant
 	Meter   weave.Meter
+	// Marks are passed on to [weave.File].
+	Marks map[token.Pos]int
 	// Tests are test files to add or replace, by path.
 	Tests map[string][]byte
 	// Built, if set, is called after each binary.
@@ -63,7 +66,11 @@ func (p *Project) Build(ctx context.Context, plan Plan) (*Build, error) {
 			return nil, err
 		}
 		if round == 1 && len(refused) > 0 {
-			broken, err := p.buildAll(ctx, slices.Collect(maps.Keys(refused)), plan.Tests, map[*Package]string{}, nil)
+			unwoven, err := p.unwoven(plan)
+			if err != nil {
+				return nil, err
+			}
+			broken, err := p.buildAll(ctx, slices.Collect(maps.Keys(refused)), unwoven, map[*Package]string{}, nil)
 			if err != nil {
 				return nil, err
 			}
@@ -83,8 +90,8 @@ func (p *Project) Build(ctx context.Context, plan Plan) (*Build, error) {
 	return b, nil
 }
 
-// weave returns the overlay of a plan, and notes its switches in b.
-func (p *Project) weave(plan Plan, omitted weave.Omissions, b *Build) (map[string][]byte, error) {
+// unwoven returns the files that a plan adds.
+func (p *Project) unwoven(plan Plan) (map[string][]byte, error) {
 	support, err := probe.Files(Support(plan.Suites), p.Sandbox.Home())
 	if err != nil {
 		return nil, err
@@ -93,6 +100,15 @@ func (p *Project) weave(plan Plan, omitted weave.Omissions, b *Build) (map[strin
 	maps.Copy(overlay, plan.Tests)
 	for name, text := range support {
 		overlay[filepath.Join(plan.Suites[0].moduleDir, "nprogsupport", name)] = text
+	}
+	return overlay, nil
+}
+
+// weave returns the overlay of a plan, and notes its switches in b.
+func (p *Project) weave(plan Plan, omitted weave.Omissions, b *Build) (map[string][]byte, error) {
+	overlay, err := p.unwoven(plan)
+	if err != nil {
+		return nil, err
 	}
 	byFile, mutated := map[string][]*analyzer.Mutant{}, map[*Package]bool{}
 	for _, m := range plan.Mutants {
@@ -115,6 +131,7 @@ func (p *Project) weave(plan Plan, omitted weave.Omissions, b *Build) (map[strin
 			files[i] = weave.File{Name: name, Source: plan.Tests[name], Mutants: byFile[name], Omit: omitted[name]}
 			if pkg.Loaded != nil {
 				files[i].Syntax, files[i].Types = pkg.syntaxOf(name), pkg.Loaded.TypesInfo
+				files[i].Marks = plan.Marks
 			}
 			if files[i].Source == nil {
 				if files[i].Source, err = p.Source(name); err != nil {

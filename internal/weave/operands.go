@@ -20,7 +20,7 @@ import (
 const maxOperand = 80
 
 // showOperands lets comparisons report what they compare. An operand is evaluated once more for
-// that, just before the comparison, so only those count that have no effect.
+// that, just before the comparison, if it has no effect.
 func (t *text) showOperands() {
 	if t.Syntax == nil {
 		return
@@ -32,11 +32,11 @@ func (t *text) showOperands() {
 		switch n := n.(type) {
 		case *ast.BinaryExpr:
 			if n.Op.Precedence() == token.EQL.Precedence() {
-				t.guard(n, t.report(n.X, n.Y))
+				t.showPair(n, n.X, n.Y)
 			}
 		case *ast.CallExpr:
 			if _, dropped := stack[len(stack)-1].(ast.Stmt); t.comparesText(n) && (!dropped || isCondition(n, stack[len(stack)-1])) {
-				t.guard(n, t.report(n.Args[0], n.Args[1]))
+				t.showPair(n, n.Args[0], n.Args[1])
 			}
 		case *ast.SwitchStmt:
 			if _, labeled := stack[len(stack)-1].(*ast.LabeledStmt); n.Tag != nil && n.Init == nil && !labeled {
@@ -60,6 +60,17 @@ func (t *text) comparesText(call *ast.CallExpr) bool {
 
 // offsetOf is for the positions of t.Syntax, which belong to another file set.
 func (t *text) offsetOf(pos token.Pos) int { return int(pos - t.Syntax.FileStart) }
+
+// showPair reports the operands of a comparison. A string or an int that comes from a call, and is held against a constant, is reported in passing.
+func (t *text) showPair(comparison, x, y ast.Expr) {
+	hook := map[types.Type]string{types.Typ[types.String]: "PassText", types.Typ[types.Int]: "PassInt"}[t.Types.TypeOf(x)]
+	start, end := t.offsetOf(x.Pos()), t.offsetOf(x.End())
+	if hook == "" || t.Types.Types[y].Value == nil || t.hasNoEffect(x) || t.omits(t.tok.Pos(start)) || t.omits(t.tok.Pos(end)) {
+		t.guard(comparison, t.report(x, y))
+		return
+	}
+	t.wrap(analyzer.Host{Kind: analyzer.ValueHost + 1, Start: start, End: end}, fmt.Sprintf("%s.%s(%d, %s, ", probe, hook, t.nextBlock(), t.operand(y)), ")")
+}
 
 func (t *text) guard(e ast.Expr, report string) {
 	// An && of a bool would not do where a named type is wanted.

@@ -43,6 +43,14 @@ func (t *text) countSteps() {
 	t.showOperands()
 }
 
+func (t *text) passMarks() {
+	for pos, mark := range t.Marks {
+		if t.Syntax != nil && t.Syntax.FileStart <= pos && pos < t.Syntax.FileEnd {
+			t.insert(t.tok.Pos(int(pos-t.Syntax.FileStart)), "%s.Pass(%d);", probe, mark)
+		}
+	}
+}
+
 // nextBlock numbers blocks and comparisons. Past 65,536 of them, two share a number.
 func (t *text) nextBlock() uint16 {
 	t.blocks++

@@ -55,6 +55,8 @@ type File struct {
 	// Syntax and Types, if set, are of the type-checked Source. With them, Steps also reports the operands of comparisons.
 	Syntax *ast.File
 	Types  *types.Info
+	// Marks are statements of Syntax, before which the number given is reported, whatever is omitted.
+	Marks map[token.Pos]int
 }
 
 // Package weaves the files of one package. It returns the new text of those that change, and adds
@@ -81,7 +83,7 @@ func (w *Weaver) Package(files []File, assigned map[*analyzer.Mutant]switches.Sw
 		case !isTest:
 			t.countSteps()
 		}
-		if len(t.inserts) > 0 {
+		if t.passMarks(); len(t.inserts) > 0 {
 			woven[t.Name] = t.render()
 		}
 	}

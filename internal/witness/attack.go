@@ -49,6 +49,10 @@ func (h *hunt) attack(ctx context.Context, mutants []*project.Mutant) (matrix, e
 			if h.Misses[m] = missOf(r.Tally); r.Tally.Reached > 0 {
 				promising = append(promising, m)
 			}
+			if reached && h.stateful[m] {
+				runOnce = append(runOnce, m)
+				h.Misses[m] = Miss{finding.Masked, "it may change a package-level variable, but no input showed that every time"}
+			}
 		}
 	}
 	h.job.Witnesses = h.withoutBanned(h.job.Witnesses)
@@ -82,8 +86,10 @@ func missOf(t search.Tally) Miss {
 	switch {
 	case t.Reached == 0:
 		return Miss{finding.Unreached, "no input reached it"}
-	case t.Unsteady*30 > t.Reached: // a few may be the doing of other calls in the sequence
+	case t.Unsteady > 0:
 		return Miss{finding.Unsteady, reached + "where it differed, the original also differed from itself"}
+	case t.Chancy > 0:
+		return Miss{finding.Unsteady, reached + "it differs only now and then, as by the order of a map"}
 	case t.Infected > 0 || t.Slower > 0 && t.Faster > 0:
 		return Miss{finding.Masked, reached + fmt.Sprintf("on %d it changed state, but never the outcome", t.Infected+t.Slower+t.Faster)}
 	case t.Slower > 0:
@@ -119,6 +125,7 @@ func (h *hunt) attackFromStart(ctx context.Context, mutants []*project.Mutant, e
 	})
 	h.job.Witnesses = inputs
 	for i, m := range mutants {
+		evidence[m] = nil
 		for j := 0; reports[i] != nil && j < len(inputs); j++ {
 			e, want := search.NoEvidence, original.Outcomes[j]
 			if h.ambientOf(inputs[j].Steps) == "" && want.End != value.Crashed {

@@ -10,9 +10,12 @@ import (
 
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/gotool"
+	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/verdict"
 )
+
+const flaky = "its test passes only sometimes"
 
 // Check builds the tests that the witnesses would become. Those that fail on the original, or
 // let one of their mutants live, become unwritable. Together says whether to run the package's
@@ -42,7 +45,7 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 			return err
 		}
 		failure := judged.Failures[r.Package]
-		if failure == nil && !blame(testOf, judged.Flaky, "its test passes only sometimes") {
+		if failure == nil && !blame(testOf, judged.Flaky, flaky) {
 			r.keep(func(w *Witness, i int) bool {
 				// A test that is held up by another of its rows fails either way: in time, or by its time.
 				v := judged.Verdicts[w.Mutants[i]]
@@ -59,6 +62,7 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 		}
 		r.halved = true // what is left has yet to pass as a whole
 	}
+	r.keep(func(w *Witness, _ int) bool { return w.Unwritable != flaky })
 	// Only a test can tell a mutant that never returns from a slow one.
 	r.keep(func(w *Witness, i int) bool { return w.Unwritable == "" || !w.Not[i].Hangs() })
 	return nil
@@ -131,9 +135,14 @@ func (r *Result) keep(ok func(w *Witness, i int) bool) {
 				continue
 			}
 			r.Misses[w.Mutants[i]] = Miss{finding.Unsteady, "a call showed a difference, but a test of it did not"}
-			if w.Not[i].Hangs() {
+			if w.Unwritable == flaky {
+				r.Misses[w.Mutants[i]] = Miss{finding.Unsteady, "where it differed, the original also differed from itself"}
+			} else if w.Not[i].Hangs() {
 				call := finding.NewCalls(r.API.Statements(w.StepsFor(i))).Call
 				r.Misses[w.Mutants[i]] = Miss{finding.Costly, "it makes this far slower, and perhaps endless: " + call}
+				if w.Not[i].End != value.Endless {
+					r.Misses[w.Mutants[i]] = Miss{finding.Unsteady, "it makes this wait or exit, which no test has confirmed: " + call}
+				}
 			}
 			w.Mutants, w.Not = slices.Delete(w.Mutants, i, i+1), slices.Delete(w.Not, i, i+1)
 		}

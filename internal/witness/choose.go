@@ -200,7 +200,11 @@ func (h *hunt) confirm(s share, done map[trial]*search.Report) *Witness {
 			w.Mutants, w.Not = append(w.Mutants, m), append(w.Not, got)
 		}
 	}
-	switch ambient := h.ambientOf(w.Steps); {
+	ambient := h.ambientOf(w.Steps)
+	if mark := original.Marks[0]; mark > 0 {
+		ambient = h.marks[mark-1].Ambient
+	}
+	switch {
 	case w.Want.End == value.Crashed:
 		w.Unwritable = "the original crashes"
 	case ambient != "":

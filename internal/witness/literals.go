@@ -36,6 +36,7 @@ type harvest struct {
 	ints            []int64
 	floats          []float64
 	pieces, samples []string
+	formats         map[string]bool // the functions that addFormat has seen
 }
 
 // literals gathers the constants of the package, and whole texts from its tests, their data and its comments.
@@ -75,6 +76,8 @@ func (crop *harvest) addConstants(pkg *packages.Package, file *ast.File) {
 				return false
 			case fn.Pkg() != nil && fn.Pkg().Path() == "regexp":
 				crop.addMatches(pkg.TypesInfo.Types[call.Args[0]].Value)
+			case fn.Pkg() != nil:
+				crop.addFormat(pkg, fn)
 			}
 		}
 		if e, ok := n.(ast.Expr); ok {
@@ -117,13 +120,18 @@ func isCharacter(t types.Type) bool {
 
 // addMatches adds texts that a regular expression matches. Its matcher counts no steps, so coverage cannot lead there.
 func (crop *harvest) addMatches(pattern constant.Value) {
-	if pattern == nil || pattern.Kind() != constant.String {
-		return
-	}
-	re, err := syntax.Parse(constant.StringVal(pattern), syntax.Perl)
+	re, err := syntax.Parse(stringOf(pattern), syntax.Perl)
 	for seed := uint64(0); err == nil && seed < 12; seed++ {
 		crop.addSample(match(re, rand.New(rand.NewPCG(seed, 0))))
 	}
+}
+
+// stringOf returns "" for anything but a constant string.
+func stringOf(v constant.Value) string {
+	if v == nil || v.Kind() != constant.String {
+		return ""
+	}
+	return constant.StringVal(v)
 }
 
 func match(re *syntax.Regexp, random *rand.Rand) string {

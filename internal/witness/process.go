@@ -80,7 +80,7 @@ func (h *hunt) process(ctx context.Context, box *sandbox.Box, job search.Job, co
 
 // alone does one task on some inputs in a fresh process, with some switches on from its start. It returns nil if the process dies.
 func (h *hunt) alone(ctx context.Context, box *sandbox.Box, task search.Task, inputs []search.Input, on ...switches.Switch) (*search.Report, error) {
-	job := search.Job{Package: h.job.Package, Traits: h.job.Traits, Witnesses: inputs, Tasks: []search.Task{task}}
+	job := search.Job{Package: h.job.Package, Traits: h.job.Traits, Concurrent: h.concurrent, Witnesses: inputs, Tasks: []search.Task{task}}
 	reports, _, err := h.process(ctx, box, job, switches.Control{On: on})
 	if err != nil || len(reports) == 0 {
 		return nil, err

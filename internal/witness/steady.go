@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nprog/nprog/internal/probe/switches"
@@ -46,29 +45,37 @@ func (f *Finder) shake(ctx context.Context, box *sandbox.Box, r *Result, files m
 	if err != nil {
 		return nil, err
 	}
-	for _, run := range []struct {
-		together bool
-		count    int
-	}{{false, 20}, {true, 2}} {
+	run := func(names []string, together bool, count int) (sandbox.Result, error) {
 		if err := project.Prepare(ctx, box, files); err != nil {
-			return nil, err
+			return sandbox.Result{}, err
 		}
-		args := append(f.flagsFor(ours, run.together).TestArgs(nil, nil, nil), fmt.Sprint("-test.count=", run.count), fmt.Sprint("-test.shuffle=", f.Seed%(1<<62)))
-		result, err := p.RunTests(ctx, box, r.Package, switches.Control{}, sandbox.Command{Path: binary, Args: args, Limits: sandbox.Limits{Time: time.Minute}})
+		args := append(f.flagsFor(names, together).TestArgs(nil, nil, nil), fmt.Sprint("-test.count=", count), fmt.Sprint("-test.shuffle=", f.Seed%(1<<62)))
+		return p.RunTests(ctx, box, r.Package, switches.Control{}, sandbox.Command{Path: binary, Args: args, Limits: sandbox.Limits{Time: time.Minute}})
+	}
+	const repeats = 20
+	all, err := run(ours, false, repeats)
+	if err != nil {
+		return nil, err
+	}
+	if all.OK() {
+		all, err = run(ours, true, 2)
+		return verdict.FailedTests(all.Output), err
+	}
+	// A goroutine that one test has left behind may race, or end the process, while another runs.
+	for _, name := range ours {
+		alone, err := run([]string{name}, false, repeats)
 		if err != nil {
 			return nil, err
 		}
-		names := verdict.FailedTests(result.Output)
-		// A goroutine that a test has left behind may end the process, or race, while another runs.
-		if !run.together && len(names) == 0 && !result.OK() {
-			names = slices.DeleteFunc(slices.Clone(ours), func(name string) bool {
-				return !strings.Contains(result.Output, "."+name+"(") && !strings.Contains(result.Output, "."+name+".")
-			})
-			if len(names) == 0 && result.Stop == sandbox.Exited {
-				names = ours
-			}
+		if !alone.OK() {
+			failed = append(failed, name)
 		}
-		failed = append(failed, names...)
+	}
+	if len(failed) == 0 {
+		failed = verdict.FailedTests(all.Output)
+	}
+	if len(failed) == 0 {
+		return ours, nil
 	}
 	return failed, nil
 }

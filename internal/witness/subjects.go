@@ -25,7 +25,7 @@ func (h *hunt) chooseSubjects(ctx context.Context) (err error) {
 	pkg, docs := h.Package.Loaded, docsOf(h.Package.Loaded)
 	h.caller = h.effects.Caller(pkg)
 	var known map[types.Object]effects.Effects
-	opts := testgen.Options{Doc: func(obj types.Object) string { return docs[obj.Pos()] }, Asserted: assertedIn(pkg)}
+	opts := testgen.Options{Doc: func(obj types.Object) string { return docs[obj.Pos()] }, Asserted: assertedIn(pkg), Errors: errorsIn(pkg)}
 	opts.Refuse = func(obj types.Object) string {
 		e, ok := known[obj]
 		if !ok && err == nil {
@@ -51,11 +51,14 @@ func (h *hunt) chooseSubjects(ctx context.Context) (err error) {
 		h.concurrent = h.concurrent || known[o.Object].Spawns
 		_, shared := o.Object.(*types.Var)
 		h.writers[i] = shared || known[o.Object].Writes != ""
-		if h.ambient[i] = known[o.Object].Ambient; h.ambient[i] != "" {
-			h.job.Traits[i] = search.Ambient
+		// The marks show which runs of the package's own code depend on something.
+		if _, isFunc := o.Object.(*types.Func); (!isFunc || o.Object.Pkg() != pkg.Types) && known[o.Object].Ambient != "" {
+			h.ambient[i], h.job.Traits[i] = known[o.Object].Ambient, search.Ambient
 		}
 	}
-	return nil
+	h.job.Concurrent = h.concurrent
+	h.marks, err = h.caller.Marks(ctx)
+	return err
 }
 
 // refusal says why an object is not to be used. A function that is there to set a package-level variable would
@@ -123,6 +126,32 @@ func assertedIn(pkg *packages.Package) (list []types.Type) {
 	return list
 }
 
+// errorsIn lists the variables of type error that a package takes from others, in the order of its source.
+func errorsIn(pkg *packages.Package) (list []*types.Var) {
+	for _, file := range pkg.Syntax {
+		for n := range ast.Preorder(file) {
+			id, _ := n.(*ast.Ident)
+			if v, ok := pkg.TypesInfo.Uses[id].(*types.Var); ok && v.Kind() == types.PackageVar && v.Pkg() != pkg.Types && v.Type().String() == "error" && !slices.Contains(list, v) {
+				list = append(list, v)
+			}
+		}
+	}
+	return list
+}
+
+// keepsState reports whether the function around a mutant changes a package-level variable, or does something only once.
+func (h *hunt) keepsState(m *project.Mutant) bool {
+	pkg := h.Package.Loaded
+	for _, file := range pkg.Syntax {
+		if tok := pkg.Fset.File(file.FileStart); tok.Name() == m.Position.Filename {
+			pos := tok.Pos(m.Position.Offset)
+			at := slices.IndexFunc(file.Decls, func(decl ast.Decl) bool { return decl.Pos() <= pos && pos < decl.End() })
+			return at >= 0 && h.caller.KeepsState(file.Decls[at])
+		}
+	}
+	return false
+}
+
 func (h *hunt) unsearched(function, reason string) {
 	u := finding.Unsearched{Package: h.Package.Path, Function: function, Reason: reason}
 	if function != "" && !slices.Contains(h.Unsearched, u) {
@@ -142,7 +171,7 @@ func (h *hunt) chooseMutants(ctx context.Context, mutants []*project.Mutant) (sa
 			}
 			donated[m.Donor] = e
 		}
-		if h.stateful[m] = e.Writes != ""; e.Harm != "" {
+		if h.stateful[m] = e.Writes != "" || h.keepsState(m); e.Harm != "" {
 			h.skip("the appended statement can reach "+e.Harm, m)
 		} else {
 			safe = append(safe, m)

@@ -6,14 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/token"
 	"hash/fnv"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync/atomic"
 
 	"github.com/nprog/nprog/internal/effects"
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/probe/search"
+	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/weave"
@@ -90,7 +93,8 @@ type hunt struct {
 	// The operations and the mutants that may leave something behind in a package-level variable.
 	writers  map[int]bool
 	stateful map[*project.Mutant]bool
-	early    map[int]bool // the sites that run before the search does
+	early    map[int]bool   // the sites that run before the search does
+	marks    []effects.Mark // each is woven with its index plus one
 	build    *project.Build
 	job      search.Job // what all its jobs share
 	step     func()     // called once for each mutant
@@ -188,11 +192,18 @@ func (h *hunt) buildHarness(ctx context.Context, mutants []*project.Mutant) erro
 		// Its name comes first, so that recording has begun when the other files are initialized.
 		tests[filepath.Join(h.Package.Dir, fmt.Sprint(i, "nprog_search_test.go"))] = text
 	}
-	if h.build, err = h.project.Build(ctx, project.Plan{Suites: suites, Mutants: mutants, Meter: weave.Steps, Tests: tests}); err != nil {
+	marks := map[token.Pos]int{}
+	for i, mark := range h.marks {
+		if marks[mark.Pos] = i + 1; mark.Halts {
+			marks[mark.Pos] = switches.Halt
+		}
+	}
+	if h.build, err = h.project.Build(ctx, project.Plan{Suites: suites, Mutants: mutants, Meter: weave.Steps, Marks: marks, Tests: tests}); err != nil {
 		return err
 	}
 	if failure, failed := h.build.Failed[h.Package]; failed {
-		return &startFailure{fmt.Sprint("the harness does not build: ", failure)}
+		first := regexp.MustCompile(`\.go:\d+:\d+: (.*)|$`).FindStringSubmatch(fmt.Sprint(failure))[1]
+		return &startFailure{"the harness does not build, which is a bug in nprog-gen: " + first}
 	}
 	h.job.Package, h.job.Sites, h.job.Effort, h.job.Literals = h.Package.Path, h.build.Sites, h.Effort, h.literals()
 	return nil

@@ -315,3 +315,22 @@ func (c *catalog) anyArg(seq value.Sequence, passes test) bool {
 	}
 	return false
 }
+
+// mapArgs returns a sequence with each argument, and each part of one, changed.
+func (c *catalog) mapArgs(seq value.Sequence, change func(reflect.Type, value.Value) value.Value) value.Sequence {
+	var deeply func(t reflect.Type, v value.Value) value.Value
+	deeply = func(t reflect.Type, v value.Value) value.Value {
+		v = change(t, v)
+		v.Elems = slices.Clone(v.Elems)
+		for i, part := range v.Elems {
+			v.Elems[i] = deeply(partType(t, i), part)
+		}
+		return sorted(t, v)
+	}
+	for i, step := range seq {
+		for j, arg := range step.Args {
+			seq = withArg(seq, i, j, deeply(c.ops[step.Op].params[j], arg))
+		}
+	}
+	return seq
+}

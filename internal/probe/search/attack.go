@@ -3,6 +3,7 @@
 package search
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/nprog/nprog/internal/probe/switches"
@@ -12,6 +13,7 @@ import (
 const (
 	// A mutant gets a part of the effort for as long as it has changed nothing, or only the path; and a part to better weak evidence.
 	idleShare, strayShare, betterShare = 16, 4, 8
+	maxChances                         = 5
 	minorShare                         = 3
 	maxGiven, maxPool                  = 400, 60
 )
@@ -110,7 +112,7 @@ func (a *assault) effort(found int) int {
 	switch {
 	case a.evidence != NoEvidence:
 		return found + effort/betterShare
-	case len(a.pools[lasting]) > 0:
+	case len(a.pools[lasting]) > 0 || a.report.Tally.Chancy > 0:
 		return effort
 	case len(a.pools[strayed]) > 0:
 		return effort / strayShare
@@ -210,8 +212,21 @@ func (a *assault) consider(t trial) {
 	}
 	a.spare = ampleSpare
 	t, a.spare = a.judge(t.cut()), usualSpare
-	if t.evidence <= a.evidence || !a.repeats(t.seq) {
+	if t.evidence <= a.evidence {
 		return
+	}
+	if before := a.report.Tally; !a.repeats(t.seq) {
+		if !slices.Contains(a.original(t.seq.Behind(len(t.seq)-1)).sites, a.task.Switch.Site) {
+			a.report.Tally = before // another call has varied, which has nothing to do with the mutant
+		}
+		// A mutant that lets the order of a map through shows every time if the map is large.
+		if a.report.Tally.Chancy == before.Chancy || before.Chancy > maxChances {
+			return
+		}
+		if t = a.judge(a.gen.enlarge(t.seq)); t.evidence <= a.evidence || !a.repeats(t.cut()) {
+			return
+		}
+		t.seq = t.cut()
 	}
 	a.best, a.evidence = t.seq, t.evidence
 	// A look says more plainly than another call what has gone wrong.
@@ -220,10 +235,31 @@ func (a *assault) consider(t trial) {
 			t.seq = look.cut()
 		}
 	}
+	if !a.improve(t, a.report.Tally.Chancy > 0) {
+		a.improve(t, true)
+	}
+}
+
+// improve shrinks a witness, and reports whether that is done with. To be sure, each step on the way has to repeat.
+func (a *assault) improve(t trial, sure bool) bool {
 	evidence := t.evidence
+	// With fewer keys the difference would show only almost every time.
+	keysOf := func(seq value.Sequence) (keys []value.Value) {
+		a.anyArg(seq, func(t reflect.Type, v value.Value) bool {
+			for i := 0; sure && t.Kind() == reflect.Map && len(v.Elems) == 2*largeMap && i < len(v.Elems); i += 2 {
+				keys = append(keys, v.Elems[i])
+			}
+			return len(keys) > 0
+		})
+		return keys
+	}
+	keys := keysOf(t.seq)
 	small := a.shrink(t.seq, func(seq value.Sequence) value.Sequence {
+		if len(keys) > 0 && value.CompareAll(keys, keysOf(seq)) != 0 {
+			return nil
+		}
 		t := a.judge(seq)
-		if t.evidence < evidence {
+		if t.evidence < evidence || sure && !a.repeats(t.cut()) {
 			return nil
 		}
 		evidence = t.evidence
@@ -231,7 +267,9 @@ func (a *assault) consider(t trial) {
 	})
 	a.spare = ampleSpare
 	t, a.spare = a.judge(small), usualSpare
-	if t.evidence >= evidence && a.repeats(small) {
-		a.best, a.evidence = small, evidence
+	if t.evidence < evidence || !a.repeats(small) {
+		return sure
 	}
+	a.best, a.evidence = small, evidence
+	return true
 }

@@ -93,6 +93,27 @@ func (g *generator) vary(seq, other value.Sequence, hints []hint) value.Sequence
 	return other
 }
 
+// largeMap is more entries than the runtime keeps in the order in which they came.
+const largeMap = 10
+
+// enlarge makes each map in a sequence a large one.
+func (g *generator) enlarge(seq value.Sequence) value.Sequence {
+	return g.mapArgs(seq, func(t reflect.Type, v value.Value) value.Value {
+		if t.Kind() != reflect.Map || len(v.Elems) == 0 || !isInteger(t.Key()) && t.Key().Kind() != reflect.String {
+			return v
+		}
+		var large value.Value
+		for i := range largeMap {
+			key := value.Value{Bytes: []byte{'a' + byte(i)}}
+			if isInteger(t.Key()) {
+				key = value.Int(int64(i))
+			}
+			large.Elems = append(large.Elems, key, v.Elems[1+2*i%len(v.Elems)])
+		}
+		return large
+	})
+}
+
 func (g *generator) relate(t reflect.Type, v value.Value) bool {
 	const most = 40
 	if !v.HasRef() && !g.isOpaque(t) {
@@ -280,6 +301,13 @@ func (g *generator) borrow(other value.Sequence) {
 	}
 }
 
+// prepare adds a step that may change a variable.
+func (g *generator) prepare(ref value.Ref) bool {
+	vars := g.variables(nil, g.steps[:g.at])
+	at := slices.IndexFunc(vars, func(v variable) bool { return v.ref == ref })
+	return at >= 0 && g.use(vars[at], func(o *op) bool { return o.Traits&(Method|Look) == Method })
+}
+
 // changeArg changes one argument. Large ones have more to change, and which variable is used matters least.
 func (g *generator) changeArg() {
 	total, arg := 0, 0
@@ -287,7 +315,7 @@ func (g *generator) changeArg() {
 		for j, v := range step.Args {
 			weight := 4
 			if v.Ref != 0 {
-				weight = 1
+				weight = 2
 			} else if t := g.ops[step.Op].params[j]; t.Kind() == reflect.String || t.Kind() == reflect.Slice || len(v.Elems) > 0 {
 				weight = 12
 			}
@@ -300,6 +328,9 @@ func (g *generator) changeArg() {
 		return
 	}
 	step := g.steps[g.at]
+	if ref := step.Args[arg].Ref; ref > 0 && g.oneIn(2) && g.prepare(ref) {
+		return
+	}
 	if o := &g.ops[step.Op]; arg == 0 && o.Traits.Has(Method) {
 		g.setArg(0, g.argument(o, 0))
 	} else {

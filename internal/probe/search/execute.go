@@ -39,7 +39,7 @@ func (x *execution) takeSteps() {
 		if x.result.End != value.Returned {
 			break
 		}
-		for turn := 0; x.linger && turn < 4; turn++ {
+		for turn := 0; x.jitter%2 == 1 && turn < 4; turn++ {
 			runtime.Gosched()
 		}
 		x.result.Steps = append(x.result.Steps, views)
@@ -202,8 +202,8 @@ func (x *execution) view(o *op, args, results []reflect.Value) []value.Value {
 	views := make([]value.Value, 0, len(results)+len(o.After))
 	for i, result := range results {
 		v := viewOf(o.Views[i], result)
-		// The words of the runtime change between releases.
-		v.Unknown = v.Unknown || bytes.Contains(v.Bytes, []byte("runtime error"))
+		// The words of the runtime change between releases, and a stack trace leads through this harness.
+		v.Unknown = v.Unknown || bytes.Contains(v.Bytes, []byte("runtime error")) || bytes.Contains(v.Bytes, []byte("nprog_search_test.go"))
 		views = append(views, v)
 	}
 	for _, i := range o.After {

@@ -118,7 +118,7 @@ func (x *exploration) handicapOf(seq value.Sequence, r run) (n int) {
 	if r.Panics() {
 		n += handicap
 	}
-	if x.isContrived(seq, r) || x.uses(seq, Ambient) {
+	if x.isContrived(seq, r) || x.uses(seq, Ambient) || r.ambient != 0 {
 		n += handicap
 	}
 	return n

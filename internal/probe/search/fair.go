@@ -105,8 +105,12 @@ func (m *machine) isFair(seq value.Sequence, r run) bool {
 	if strings.HasPrefix(r.fault.origin, "reflect.") || m.passesInterface(seq) && (strings.Contains(r.Panic, "interface conversion") || strings.Contains(r.Panic, "uncomparable") || strings.Contains(r.Panic, "unhashable")) {
 		return false
 	}
+	foreign := func(step value.Step) bool { return m.ops[step.Op].Traits&(Stub|Demanding) == Stub|Demanding }
+	if isStandard(r.fault.origin, m.pkg) && !strings.HasPrefix(r.fault.origin, "runtime.") && slices.ContainsFunc(seq, foreign) {
+		return false // another package objects, perhaps to the way in which its own value was made
+	}
 	aboutNil := strings.Contains(r.Panic, "nil ")
-	if aboutNil && m.uses(seq, Raw) || m.passesNegative(seq) {
+	if aboutNil && m.uses(seq, Raw) || r.End != value.Endless && m.passesNegative(seq) {
 		return false
 	}
 	return !m.anyArg(seq, func(t reflect.Type, v value.Value) bool {
@@ -178,7 +182,7 @@ func (m *machine) limit(seq value.Sequence, original run) Evidence {
 		}
 	}
 	switch {
-	case wide || m.uses(seq, Ambient):
+	case wide || original.ambient != 0 || m.uses(seq, Ambient):
 		return Unwritable
 	case m.isContrived(seq, original):
 		return Contrived

@@ -115,6 +115,8 @@ func (g *generator) fresh(t reflect.Type, depth int) value.Value {
 	switch {
 	case g.isOpaque(t):
 		changes = 1
+	case t.Kind() == reflect.String && len(g.Texts) > 0 && g.oneIn(3):
+		return value.Value{Bytes: pick(g, g.Texts)} // a key or a name is of use only if it is exact
 	case t.Kind() == reflect.Struct:
 		changes = g.rand.IntN(min(t.NumField(), 6) + 2)
 	case depth == 0 && (v.Nil || t.Kind() == reflect.String):

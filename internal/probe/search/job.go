@@ -55,12 +55,14 @@ type Job struct {
 	// Record, instead of any task, reports the arguments with which the package's own tests call.
 	Record bool
 
-	Package  string  // the import path of the package under test
-	Traits   []Trait // of each operation, beside those that the harness gives
-	Sites    int
-	Effort   int // inputs for each mutant
-	Literals Literals
-	Corpus   []Input
+	Package string  // the import path of the package under test
+	Traits  []Trait // of each operation, beside those that the harness gives
+	Sites   int
+	// Concurrent says that calls may start goroutines.
+	Concurrent bool
+	Effort     int // inputs for each mutant
+	Literals   Literals
+	Corpus     []Input
 	// Witnesses holds those found so far. They are tried first, and Compare, Replay and Inspect refer to them.
 	Witnesses []Input
 	Tasks     []Task
@@ -104,6 +106,7 @@ type Report struct {
 	Tally    Tally           // of an Attack
 	Evidence []Evidence      `json:",omitempty"` // for each witness, or for the one found; after a Replay of the original, the best that it could be
 	Outcomes []value.Outcome `json:",omitempty"` // for each witness
+	Marks    []int           `json:",omitempty"` // for each witness, after a Replay of the original: one that it passed, or 0
 
 	// Ban lists the operations that proved to change a package-level variable.
 	Ban []int `json:",omitempty"`
@@ -119,6 +122,7 @@ type Tally struct {
 	Infected int // it made a variable differ, or left an object in another state
 	Slower   int // the same state in more steps
 	Faster   int // in fewer
+	Chancy   int // the mutant differed only now and then, from an original that was steady
 	Unsteady int // the original differed from itself
 }
 

@@ -74,9 +74,13 @@ func repetitions(r run) int64 {
 	return min(64, 2+500_000/(1+r.steps))
 }
 
-// again runs the original once more. Now and then it lets the goroutines that a step has left behind get ahead of the next.
+// again runs the original once more, with its goroutines in another order.
 func (s *searcher) again(seq value.Sequence, n int64) value.Outcome {
-	return s.run(seq, order{fuel: callFuel, observe: true, linger: n%16 == 0}).Outcome
+	o := order{fuel: callFuel, observe: true}
+	if s.Concurrent {
+		o.jitter = uint64(n) + 1
+	}
+	return s.run(seq, o).Outcome
 }
 
 // settle runs the original time after time, and returns what it gave each time.
@@ -90,16 +94,22 @@ func (s *searcher) settle(seq value.Sequence) run {
 
 // repeats reports whether the mutant differs time after time, in something that the original always gives.
 func (s *searcher) repeats(seq value.Sequence) bool {
-	t := s.judge(seq)
+	t, varies := s.judge(seq), false
 	for n := range min(repetitions(t.original), repetitions(t.mutant)) {
 		if !t.differs {
 			break
 		}
-		t.original.Outcome, _ = value.Common(t.original.Outcome, s.again(seq, n))
+		common, all := value.Common(t.original.Outcome, s.again(seq, n))
+		t.original.Outcome, varies = common, varies || !all
 		t = s.judgeAgainst(seq, t.original)
 	}
-	if !t.differs {
+	for n := int64(0); !t.differs && !varies && n < repetitions(t.original); n++ {
+		_, varies = value.Differ(t.original.Outcome, s.again(seq, n))
+	}
+	if !t.differs && varies {
 		s.report.Tally.Unsteady++
+	} else if !t.differs {
+		s.report.Tally.Chancy++
 	}
 	return t.differs
 }
@@ -148,6 +158,7 @@ func (s *searcher) replay() {
 		if s.task.Against == nil {
 			r := s.settle(w.Steps)
 			s.report.Outcomes, s.report.Evidence = append(s.report.Outcomes, r.Outcome), append(s.report.Evidence, s.limit(w.Steps, r))
+			s.report.Marks = append(s.report.Marks, r.ambient)
 			continue
 		}
 		against := order{on: s.task.Switch, fuel: ampleSpare + 100*int64(w.Cost), against: &s.task.Against[i], observe: true}

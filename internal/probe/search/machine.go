@@ -55,10 +55,10 @@ type order struct {
 	// against is the original's outcome. The run leaves out the same steps, and stops at the first that differs.
 	against *value.Outcome
 
-	observe bool // take the views, and hash the state
-	compare bool // gather the operands of comparisons
-	linger  bool // let other goroutines run after each step
-	locate  bool // find out where it ends, if it does not return
+	observe bool   // take the views, and hash the state
+	compare bool   // gather the operands of comparisons
+	jitter  uint64 // if not 0, a seed for switching between goroutines
+	locate  bool   // find out where it ends, if it does not return
 }
 
 // A run is an outcome, with how the sequence came to it.
@@ -68,6 +68,7 @@ type run struct {
 	trace, heap uint64
 	wide        bool  // it held a number that needs 64 bits
 	usedNil     bool  // it passed a variable that was nil
+	ambient     int   // the mark of a statement that brought in the clock or the like
 	failures    int   // how many calls returned an error
 	sites       []int // valid until the next run
 	fault       fault
@@ -112,6 +113,7 @@ func (m *machine) run(seq value.Sequence, o order) run {
 		defer func() { switches.Choice[o.on.Site] = 0 }()
 	}
 	switches.Fuel, switches.Trace, switches.Wide = o.fuel, 0, false
+	switches.Passed, switches.Jitter, switches.Halting = 0, o.jitter, true
 	switches.Watching, switches.Comparing = o.observe, o.compare
 	if large := m.takingLarge(seq); len(large) > 0 && !m.careful && o.on.Choice == 0 {
 		m.leave(Trail{Large: large})
@@ -131,16 +133,20 @@ func (m *machine) run(seq value.Sequence, o order) run {
 	}
 	r := x.result
 	if !ended {
-		if r.End = value.Endless; switches.Fuel >= 0 {
+		if r.End = value.Endless; switches.Fuel >= 0 && switches.Passed != switches.Halt {
 			r.End = value.Blocked
 			m.spent += callFuel // it has taken as long
 		}
 		close(m.work)
 		m.start()
 	}
+	if r.ambient = switches.Passed; r.ambient == switches.Halt {
+		r.End = value.Halted
+	}
 	r.steps, r.trace, r.wide = o.fuel-switches.Fuel, switches.Trace, switches.Wide
 	r.sites = m.reached[:min(int(m.nReached.Load()), len(m.reached))]
-	m.spent += r.steps + callCost*int64(len(seq))
+	m.spent += r.steps + callCost*int64(len(seq)) + m.hasher.work
+	m.hasher.work = 0
 	switches.Fuel, switches.Watching, switches.Comparing = math.MaxInt64, false, false
 	return r
 }

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"reflect"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/nprog/nprog/internal/probe/value"
@@ -64,7 +65,11 @@ func (o *operands) ints(id uint16, a, b int64) {
 	if a < b {
 		order = equalOrder - int(min(distance, 2))
 	}
-	o.note(id, order, uint8(bits.Len64(distance)), hint{have: a, want: b})
+	gap := uint8(2 * bits.Len64(distance))
+	if gap > 0 && a != 0 && b != 0 {
+		gap-- // an operand that is not zero is more likely to come from the input
+	}
+	o.note(id, order, gap, hint{have: a, want: b})
 }
 
 func (o *operands) texts(id uint16, a, b string) {
@@ -77,7 +82,7 @@ func (o *operands) texts(id uint16, a, b string) {
 	case a == b:
 		o.note(id, equalOrder, 0, hint{})
 	case len(b) <= longest:
-		o.note(id, 0, uint8(1+len(b)-common), hint{text: true, haveText: a, wantText: b})
+		o.note(id, 0, uint8(2+len(b)-common-min(1, len(a))), hint{text: true, haveText: a, wantText: b})
 	}
 }
 
@@ -103,7 +108,7 @@ func (g *generator) follow(h hint) {
 		case h.text:
 			return value.IsText(t) && bytes.Contains(v.Bytes, []byte(h.haveText))
 		case value.IsText(t):
-			return int64(len(v.Bytes)) == h.have || bytes.Contains(v.Bytes, character(h.have))
+			return int64(len(v.Bytes)) == h.have || bytes.Contains(v.Bytes, character(h.have)) || bytes.Contains(v.Bytes, digits(h.have))
 		case t.Kind() == reflect.Slice:
 			return int64(len(v.Elems)) == h.have
 		}
@@ -126,6 +131,8 @@ func (g *generator) follow(h hint) {
 	}
 }
 
+func digits(n int64) []byte { return strconv.AppendInt(nil, n, 10) }
+
 // character spells a number as the character that it may stand for.
 func character(n int64) []byte {
 	if n >= 0 && n <= 0xff {
@@ -138,7 +145,9 @@ func (g *generator) followInText(h hint, text []byte) []byte {
 	have, want := []byte(h.haveText), []byte(h.wantText)
 	if !h.text {
 		have, want = character(h.have), character(h.want)
-		if by := h.want - h.have; (!bytes.Contains(text, have) || g.oneIn(8)) && (by > 0x100 || g.oneIn(2)) {
+		if bytes.Contains(text, digits(h.have)) && (!bytes.Contains(text, have) || g.oneIn(2)) && !g.oneIn(4) {
+			have, want = digits(h.have), digits(h.want)
+		} else if by := h.want - h.have; (!bytes.Contains(text, have) || g.oneIn(8)) && (by > 0x100 || g.oneIn(2)) {
 			return g.lengthen(text, int(min(max(by, -maxText), maxText)))
 		}
 	}

@@ -4,6 +4,7 @@ package search
 
 import (
 	"bytes"
+	"reflect"
 	"slices"
 
 	"github.com/nprog/nprog/internal/probe/value"
@@ -34,6 +35,28 @@ func (k *shrinker) joinCalls() bool {
 		}
 	}
 	return false
+}
+
+// lastTurn returns the sequence with a loop cut down to its last turn, or nil.
+func (k *shrinker) lastTurn(i int) value.Sequence {
+	integer, seq := reflect.TypeFor[int](), slices.Clone(k.seq)
+	last := value.Int(int64(seq[i].Times - 1))
+	seq[i].Times = 0
+	for j, arg := range seq[i].Args {
+		switch t := k.ops[seq[i].Op].params[j]; {
+		case arg.Ref != value.Counter:
+		case t == integer:
+			seq = withArg(seq, i, j, last)
+		default:
+			op := slices.IndexFunc(k.ops, func(o op) bool { return o.Traits.Has(Literal) && o.results[0] == integer })
+			if op < 0 {
+				return nil
+			}
+			literal := value.Step{Op: op, ID: len(seq) + 1, Args: []value.Value{last}}
+			seq, i = slices.Insert(withArg(seq, i, j, value.Value{Ref: value.Result(literal.ID, 0)}), i, literal), i+1
+		}
+	}
+	return seq
 }
 
 // polish writes out loops of two turns, and prefers a visible character to a zero.

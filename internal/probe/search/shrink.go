@@ -87,8 +87,19 @@ func (k *shrinker) typeOf(ref value.Ref) reflect.Type {
 	return k.ops[k.seq[ref.Step()-1].Op].results[ref.Index()]
 }
 
-// eachUse offers each use of a variable to replace, until a sequence with the replacement is accepted.
-func (k *shrinker) eachUse(replace func(i int, use value.Value, fit func(reflect.Type) (uint64, bool), try func(value.Value, ...value.Step) bool) bool) bool {
+// A usage is a variable in an argument.
+type usage struct {
+	value.Value
+	t        reflect.Type // that is wanted there
+	receiver bool
+	// fit says how a variable of some type could take its place.
+	fit func(reflect.Type) (uint64, bool)
+	// with returns the sequence with something else in its place, and any steps that make that.
+	with func(other value.Value, before ...value.Step) value.Sequence
+}
+
+// eachUse calls replace for each use of a variable, until it returns true.
+func (k *shrinker) eachUse(replace func(usage) bool) bool {
 	for i, step := range k.seq {
 		o := &k.ops[step.Op]
 		for j, arg := range step.Args {
@@ -99,15 +110,17 @@ func (k *shrinker) eachUse(replace func(i int, use value.Value, fit func(reflect
 						return true
 					}
 				}
-				fit := func(have reflect.Type) (uint64, bool) {
+				use := usage{Value: v, t: t, receiver: j == 0 && o.Traits.Has(Method)}
+				use.fit = func(have reflect.Type) (uint64, bool) {
 					if arg.Ref != 0 {
 						return k.fitParam(have, o, j)
 					}
 					return k.fit(have, t)
 				}
-				return v.Ref > 0 && replace(i, v, fit, func(with value.Value, before ...value.Step) bool {
-					return k.accept(slices.Insert(withArg(k.seq, i, j, whole(with)), i, before...))
-				})
+				use.with = func(other value.Value, before ...value.Step) value.Sequence {
+					return slices.Insert(withArg(k.seq, i, j, whole(other)), i, before...)
+				}
+				return v.Ref > 0 && replace(use)
 			}
 			if visit(o.params[j], arg, func(v value.Value) value.Value { return v }) {
 				return true
@@ -127,14 +140,14 @@ func (k *shrinker) reuseVariables() bool {
 			}
 		}
 	}
-	return k.eachUse(func(_ int, use value.Value, fit func(reflect.Type) (uint64, bool), try func(value.Value, ...value.Step) bool) bool {
+	return k.eachUse(func(use usage) bool {
 		// One literal is as simple as another, and different ones are easier to tell apart.
 		if k.ops[k.seq[use.Ref.Step()-1].Op].Traits.Has(Literal) {
 			return false
 		}
 		return slices.ContainsFunc(vars, func(v variable) bool {
-			mode, ok := fit(v.t)
-			return ok && v.ref < use.Ref && try(value.Value{Ref: v.ref, Bits: mode})
+			mode, ok := use.fit(v.t)
+			return ok && v.ref < use.Ref && k.accept(use.with(value.Value{Ref: v.ref, Bits: mode}))
 		})
 	})
 }
@@ -154,35 +167,25 @@ func (k *shrinker) acceptRenamed(from, to value.Ref) bool {
 
 // writeOut puts the value of a variable in its place.
 func (k *shrinker) writeOut() bool {
-	var outcome *value.Outcome
-	for i, step := range k.seq {
-		o := &k.ops[step.Op]
-		for j, arg := range step.Args {
-			if arg.Ref <= 0 || k.isOpaque(o.params[j]) || j == 0 && o.Traits.Has(Method) {
-				continue
-			}
-			if outcome == nil {
-				r := k.original(k.seq)
-				outcome = &r.Outcome
-			}
-			from := k.seq[arg.Ref.Step()-1]
-			v, maker := value.Value{Unknown: true}, &k.ops[from.Op]
-			if maker.Traits.Has(Literal) {
-				v = from.Args[0]
-			} else if from.ID <= len(outcome.Steps) && maker.Views[arg.Ref.Index()] == ValueView && outcome.Steps[from.ID-1] != nil {
-				v = outcome.Steps[from.ID-1][arg.Ref.Index()]
-			}
-			if arg.Bits == value.Address {
-				v = value.Value{Elems: []value.Value{v}, Unknown: v.Unknown}
-			}
-			// The call that makes a value may say more than the value does.
-			short := maker.Traits.Has(Literal) || value.Size(v) < 20+value.Size(from.Args...) && !k.built[k.typeOf(arg.Ref)]
-			if !v.Unknown && short && arg.Bits != value.Deref && k.accept(withArg(k.seq, i, j, v)) {
-				return true
-			}
+	outcome := k.original(k.seq).Outcome
+	return k.eachUse(func(use usage) bool {
+		if k.isOpaque(use.t) || use.receiver || use.Bits == value.Deref {
+			return false
 		}
-	}
-	return false
+		from := k.seq[use.Ref.Step()-1]
+		v, maker := value.Value{Unknown: true}, &k.ops[from.Op]
+		if maker.Traits.Has(Literal) {
+			v = from.Args[0]
+		} else if from.ID <= len(outcome.Steps) && maker.Views[use.Ref.Index()] == ValueView && outcome.Steps[from.ID-1] != nil {
+			v = outcome.Steps[from.ID-1][use.Ref.Index()]
+		}
+		if use.Bits == value.Address {
+			v = value.Value{Elems: []value.Value{v}, Unknown: v.Unknown}
+		}
+		// The call that makes a value may say more than the value does.
+		short := maker.Traits.Has(Literal) || value.Size(v) < 20+value.Size(from.Args...) && !k.built[k.typeOf(use.Ref)]
+		return !v.Unknown && short && k.accept(use.with(v))
+	})
 }
 
 // simplifyOps prefers operations that come first: stubs are listed from the simplest, and functions as they are declared.
@@ -195,7 +198,7 @@ func (k *shrinker) simplifyOps() bool {
 			}
 		}
 	}
-	return k.eachUse(func(_ int, use value.Value, fit func(reflect.Type) (uint64, bool), try func(value.Value, ...value.Step) bool) bool {
+	return k.eachUse(func(use usage) bool {
 		old, tried := k.seq[use.Ref.Step()-1], 0
 		for i := range k.ops {
 			o, was := &k.ops[i], &k.ops[old.Op]
@@ -203,10 +206,12 @@ func (k *shrinker) simplifyOps() bool {
 			if !simple || i >= old.Op && was.objects == 0 && !was.Traits.Has(Raw) || tried == 3 {
 				continue
 			}
-			if mode, ok := fit(o.results[0]); ok {
+			if mode, ok := use.fit(o.results[0]); ok {
 				tried++
 				step := value.Step{Op: i, ID: len(k.seq) + 1, Args: k.argsLike(o, old)}
-				if try(value.Value{Ref: value.Result(step.ID, 0), Bits: mode}, step) {
+				seq := use.with(value.Value{Ref: value.Result(step.ID, 0), Bits: mode}, step).Keep(func(int) bool { return true })
+				// Another kind of stub needs another look.
+				if k.accept(seq) || k.task.Kind == Attack && (o.Traits & was.Traits).Has(Stub) && !use.receiver && k.accept(k.gen.inspect(seq, false)) {
 					return true
 				}
 			}
@@ -243,6 +248,9 @@ func (k *shrinker) simplifyLoops() bool {
 				return true
 			}
 		}
+		if k.accept(k.lastTurn(i)) {
+			return true
+		}
 	}
 	return false
 }
@@ -275,21 +283,7 @@ func (k *shrinker) simplifyTogether() bool {
 		return len(all) > maxElems
 	})
 	everywhere := func(change func(t reflect.Type, v value.Value) value.Value) bool {
-		var deeply func(t reflect.Type, v value.Value) value.Value
-		deeply = func(t reflect.Type, v value.Value) value.Value {
-			v = change(t, v)
-			v.Elems = slices.Clone(v.Elems)
-			for i, part := range v.Elems {
-				v.Elems[i] = deeply(partType(t, i), part)
-			}
-			return sorted(t, v)
-		}
-		seq := k.seq
-		for i, step := range k.seq {
-			for j, arg := range step.Args {
-				seq = withArg(seq, i, j, deeply(k.ops[step.Op].params[j], arg))
-			}
-		}
+		seq := k.mapArgs(k.seq, change)
 		return seq.Compare(k.seq) != 0 && k.accept(seq)
 	}
 	for i, arg := range all {

@@ -30,7 +30,7 @@ func (c *catalog) simpler(t reflect.Type, v value.Value, accept func(value.Value
 		return true
 	}
 	if v.Ref != 0 {
-		return false
+		return value.IsText(t) && accept(value.Value{Bytes: []byte("a")})
 	}
 	for _, constant := range c.constants[t] {
 		if constant.Bits < v.Bits && accept(constant) {

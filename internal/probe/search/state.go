@@ -19,6 +19,7 @@ const maxHashed = 1500
 type hasher struct {
 	seen map[unsafe.Pointer]uint64
 	room int
+	work int64 // done so far, in steps
 }
 
 func (h *hasher) sum(vars [][]reflect.Value) (sum uint64) {
@@ -32,6 +33,7 @@ func (h *hasher) sum(vars [][]reflect.Value) (sum uint64) {
 			sum = switches.Mix(sum, h.of(v))
 		}
 	}
+	h.work += int64(maxHashed - h.room)
 	return sum
 }
 
@@ -70,6 +72,7 @@ func (h *hasher) of(v reflect.Value) (sum uint64) {
 			sum = h.sharing(v)
 		}
 		if v.Type().Elem().Kind() == reflect.Uint8 && (v.Kind() == reflect.Slice || v.CanAddr()) {
+			h.work += int64(v.Len() / 64)
 			return sum + checksum(v.Bytes())
 		}
 		for i := 0; i < v.Len() && h.room > 0; i++ {

@@ -34,3 +34,15 @@ func Texts(comparison uint16, a, b Text) bool {
 	OnTexts(comparison, string(a), string(b))
 	return true
 }
+
+// PassInt reports an operand that can be evaluated only once, and returns it.
+func PassInt(comparison uint16, constant Int, operand int) int {
+	_ = Comparing && Ints(comparison, Int(operand), constant)
+	return operand
+}
+
+// PassText is PassInt for text.
+func PassText(comparison uint16, constant Text, operand string) string {
+	_ = Comparing && Texts(comparison, Text(operand), constant)
+	return operand
+}

@@ -16,6 +16,10 @@ var (
 	Blocks  uint16
 	// Trace is a hash of the blocks entered and of the values given to Saw, in order.
 	Trace uint64
+	// Jitter, if not 0, is a seed by which steps give way to other goroutines.
+	Jitter uint64
+	// Passed is the latest mark given to Pass.
+	Passed int
 )
 
 // Mix adds a number to a hash.
@@ -40,7 +44,30 @@ func Step(block uint16) {
 		Visits[block]++
 	}
 	Trace = Mix(Trace, uint64(block))
+	if Jitter != 0 {
+		if Jitter = Mix(Jitter, 0); Jitter%3 == 0 {
+			runtime.Gosched()
+		}
+	}
 	if Fuel--; Fuel < 0 && -Fuel%lastSteps == 1 {
+		runtime.Goexit()
+	}
+}
+
+// Halt is the mark of a statement that would end the process, or sleep.
+const Halt = -1
+
+// Halting says whether Pass ends a goroutine at a Halt.
+var Halting bool
+
+// Pass comes before a marked statement.
+//
+//go:norace
+func Pass(mark int) {
+	if Passed != Halt {
+		Passed = mark
+	}
+	if mark == Halt && Halting {
 		runtime.Goexit()
 	}
 }

@@ -12,6 +12,7 @@ const (
 	Crashed      // by a run-time error
 	Endless      // it used up its steps
 	Blocked      // it waits, and nothing is left to wake it
+	Halted       // it was about to end the process, or to sleep
 	Unsteady     // it ends differently from run to run
 	Died         // it took the process down
 )
@@ -28,7 +29,7 @@ type Outcome struct {
 func (o Outcome) Panics() bool { return o.End == Panicked || o.End == Crashed }
 
 // Hangs reports whether a step did not come back.
-func (o Outcome) Hangs() bool { return o.End == Endless || o.End == Blocked }
+func (o Outcome) Hangs() bool { return o.End == Endless || o.End == Blocked || o.End == Halted }
 
 // Through returns the outcome of the steps up to and including one.
 func (o Outcome) Through(step int) Outcome {

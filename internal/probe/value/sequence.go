@@ -95,6 +95,22 @@ func (s Sequence) Keep(keep func(i int) bool) Sequence {
 	return out
 }
 
+// Behind returns a step with the earlier ones that share variables with it, directly or not.
+func (s Sequence) Behind(last int) Sequence {
+	linked := map[int]bool{s[last].ID: true}
+	for n := 0; n < len(linked); {
+		n = len(linked)
+		for _, step := range s[:last+1] {
+			EachRef(step.Args, func(use Value) {
+				if use.Ref > 0 && (linked[step.ID] || linked[use.Ref.Step()]) {
+					linked[step.ID], linked[use.Ref.Step()] = true, true
+				}
+			})
+		}
+	}
+	return s.Keep(func(i int) bool { return linked[s[i].ID] })
+}
+
 // Size is roughly the length of the sequence as Go source.
 func (s Sequence) Size() (size int) {
 	for _, step := range s {

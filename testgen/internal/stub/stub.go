@@ -1,5 +1,5 @@
 // Package stub holds the stubs that the standard library lacks. Nothing imports it: a test that
-// needs one of them gets a copy of its declarations. So they must compile at any language version.
+// needs one of them gets a copy of its declarations. So they must compile at any language version that has a use for them.
 package stub
 
 import (
@@ -103,6 +103,26 @@ func (h *intHeap) Pop() interface{} {
 	last := (*h)[len(*h)-1]
 	*h = (*h)[:len(*h)-1]
 	return last
+}
+
+// firstValues ranges over an iterator, and breaks out after n values, unless n is 0.
+func firstValues[V any](seq func(func(V) bool), n int) (values []V) {
+	for v := range seq {
+		if values = append(values, v); len(values) == n {
+			break
+		}
+	}
+	return values
+}
+
+// firstPairs ranges over an iterator, and breaks out after n pairs, unless n is 0.
+func firstPairs[K, V any](seq func(func(K, V) bool), n int) (keys []K, values []V) {
+	for k, v := range seq {
+		if keys, values = append(keys, k), append(values, v); len(keys) == n {
+			break
+		}
+	}
+	return keys, values
 }
 
 func canceledContext() context.Context {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -51,6 +52,10 @@ func TestOtherStubs(t *testing.T) {
 	r, p := &eagerReader{"abc"}, make([]byte, 2)
 	if got := fmt.Sprint(r.Read(p)) + ", " + fmt.Sprint(r.Read(p)); got != "2 <nil>, 1 EOF" {
 		t.Errorf("the eager reader gives %s", got)
+	}
+	keys, values := firstPairs(slices.All([]int{7, 8}), 1)
+	if got := fmt.Sprint(firstValues(slices.Values([]int{7, 8}), 0), keys, values); got != "[7 8] [0] [7]" {
+		t.Errorf("the iterators give %s", got)
 	}
 	h := newIntHeap([]int{2, 3})
 	if heap.Push(h, 1); heap.Pop(h) != 1 || h.Len() != 2 {
