@@ -1,6 +1,7 @@
 package weave
 
 import (
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nprog/nprog/analyzer"
+	"github.com/nprog/nprog/internal/source"
 )
 
 // countSteps makes each block and goto count a step, and lets functions and assignments show their values.
@@ -41,6 +43,27 @@ func (t *text) countSteps() {
 	})
 	t.showAppended()
 	t.showOperands()
+}
+
+// withLoopSteps makes the loops in a mutant's own code count, so that they too can be ended.
+func (t *text) withLoopSteps(code string) string {
+	const head = "func() {"
+	if !strings.Contains(code, "for ") {
+		return code
+	}
+	fset := token.NewFileSet()
+	lit, err := parser.ParseExprFrom(fset, "", head+code+"}", parser.SkipObjectResolution)
+	if err != nil {
+		return code
+	}
+	var edits []source.Edit
+	for n := range ast.Preorder(lit) {
+		if loop, ok := n.(*ast.ForStmt); ok {
+			at := fset.Position(loop.Body.Lbrace+1).Offset - len(head)
+			edits = append(edits, source.Edit{Start: at, End: at, Text: fmt.Sprintf("%s.Step(%d);", probe, t.nextBlock())})
+		}
+	}
+	return string(source.Splice([]byte(code), edits...))
 }
 
 func (t *text) passMarks() {

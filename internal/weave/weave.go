@@ -163,7 +163,10 @@ func (t *text) addSwitches(assigned map[*analyzer.Mutant]switches.Switch) {
 		for i, m := range byHost[h] {
 			assigned[m] = switches.Switch{Site: t.sites, Choice: i + 1}
 			code := string(t.Source[h.Start:m.Edit.Start]) + m.Edit.Text + string(t.Source[m.Edit.End:h.End])
-			choices = append(choices, strings.TrimPrefix(source.OneLine(code), "; "))
+			if code = strings.TrimPrefix(source.OneLine(code), "; "); t.Meter == Steps {
+				code = t.withLoopSteps(code)
+			}
+			choices = append(choices, code)
 		}
 		t.addSwitch(h, choices)
 		t.sites++

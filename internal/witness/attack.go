@@ -42,7 +42,7 @@ func (h *hunt) attack(ctx context.Context, mutants []*project.Mutant) (matrix, e
 		case len(r.Inputs) > 0:
 			h.job.Witnesses, found[m], promising = search.AddInput(h.job.Witnesses, r.Inputs[0]), r, append(promising, m)
 			h.Misses[m] = Miss{finding.Unsteady, "a difference did not repeat in a fresh process"}
-		case h.early[site] || reached && r.Tally.Reached == 0:
+		case h.early[m] || reached && r.Tally.Reached == 0:
 			runOnce = append(runOnce, m)
 			h.Misses[m] = Miss{finding.Masked, "it runs only once, and no input showed a difference afterwards"}
 		default:

@@ -29,8 +29,8 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 		}
 		job := verdict.Job{Options: opts, Suites: []*project.Package{r.Package}, Tests: files, Killers: map[*project.Mutant]string{}}
 		for _, w := range r.Witnesses {
-			for _, m := range w.Mutants {
-				if testOf[w] != "" {
+			for i, m := range w.Mutants {
+				if testOf[w] != "" && r.proxy(w, i) == m {
 					job.Mutants, job.Killers[m] = append(job.Mutants, m), testOf[w]
 				}
 			}
@@ -46,9 +46,15 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 		}
 		failure := judged.Failures[r.Package]
 		if failure == nil && !blame(testOf, judged.Flaky, flaky) {
+			proxies := map[*project.Mutant]*project.Mutant{}
+			for _, w := range r.Witnesses {
+				for i, m := range w.Mutants {
+					proxies[m] = r.proxy(w, i)
+				}
+			}
 			r.keep(func(w *Witness, i int) bool {
 				// A test that is held up by another of its rows fails either way: in time, or by its time.
-				v := judged.Verdicts[w.Mutants[i]]
+				v := judged.Verdicts[proxies[w.Mutants[i]]]
 				return w.Unwritable != "" || v.Status == finding.Killed || v.Reason == verdict.LongRunning && !w.Not[i].Hangs()
 			})
 			break
@@ -66,6 +72,23 @@ func (f *Finder) Check(ctx context.Context, r *Result, opts verdict.Options, tog
 	// Only a test can tell a mutant that never returns from a slow one.
 	r.keep(func(w *Witness, i int) bool { return w.Unwritable == "" || !w.Not[i].Hangs() })
 	return nil
+}
+
+// proxy returns the mutant that a witness's test is run on, for its i-th. Those that have been seen to differ in
+// the same value, whatever ran before them, meet the same line of the test, so the first stands for all.
+func (r *Result) proxy(w *Witness, i int) *project.Mutant {
+	markOf := func(i int) (value.Mark, bool) {
+		mark, _ := value.Differ(w.Want, w.Not[i])
+		return mark, w.Not[i].End == value.Returned && !r.concurrent && r.isSelfContained(w.Steps, w.Mutants[i])
+	}
+	if mark, ok := markOf(i); ok {
+		for j := range i {
+			if other, ok := markOf(j); ok && other == mark {
+				return w.Mutants[j]
+			}
+		}
+	}
+	return w.Mutants[i]
 }
 
 // writableTests returns the files that the writable witnesses would become, and the test of each.

@@ -148,10 +148,7 @@ func (h *hunt) try(ctx context.Context, shares []share, done map[trial]*search.R
 // replayMutants runs a witness on each mutant. Those that cannot leave anything behind share a process.
 func (h *hunt) replayMutants(ctx context.Context, box *sandbox.Box, in search.Input, original []value.Outcome, mutants []*project.Mutant) (map[*project.Mutant]*search.Report, error) {
 	reports, inputs := map[*project.Mutant]*search.Report{}, []search.Input{in}
-	writes := slices.ContainsFunc(in.Steps, func(step value.Step) bool { return h.writers[step.Op] })
-	sharing := slices.DeleteFunc(slices.Clone(mutants), func(m *project.Mutant) bool {
-		return writes || h.stateful[m] || h.early[h.build.Switches[m].Site]
-	})
+	sharing := slices.DeleteFunc(slices.Clone(mutants), func(m *project.Mutant) bool { return !h.isSelfContained(in.Steps, m) })
 	for len(sharing) > 1 {
 		job := search.Job{Package: h.job.Package, Traits: h.job.Traits, Witnesses: inputs}
 		for _, m := range sharing {

@@ -61,8 +61,17 @@ type Result struct {
 	Crashes    []finding.Crash
 	Unsearched []finding.Unsearched
 
+	// The operations and the mutants that may leave something behind in a package-level variable, or run before the search does.
+	writers    map[int]bool
+	stateful   map[*project.Mutant]bool
+	early      map[*project.Mutant]bool
 	concurrent bool // a call may start a goroutine
 	halved     bool // its tests have been checked in halves
+}
+
+// isSelfContained reports whether a sequence does the same with a mutant, whatever has run in the process before.
+func (r *Result) isSelfContained(steps testgen.Sequence, m *project.Mutant) bool {
+	return !r.stateful[m] && !r.early[m] && !slices.ContainsFunc(steps, func(step testgen.Step) bool { return r.writers[step.Op] })
 }
 
 // A Finder searches the packages of a project, one at a time.
@@ -89,15 +98,11 @@ type hunt struct {
 	Result
 	caller  *effects.Caller
 	ops     []testgen.Op
-	ambient []string // by operation: what its results depend on besides its arguments
-	// The operations and the mutants that may leave something behind in a package-level variable.
-	writers  map[int]bool
-	stateful map[*project.Mutant]bool
-	early    map[int]bool   // the sites that run before the search does
-	marks    []effects.Mark // each is woven with its index plus one
-	build    *project.Build
-	job      search.Job // what all its jobs share
-	step     func()     // called once for each mutant
+	ambient []string       // by operation: what its results depend on besides its arguments
+	marks   []effects.Mark // each is woven with its index plus one
+	build   *project.Build
+	job     search.Job // what all its jobs share
+	step    func()     // called once for each mutant
 }
 
 // Search looks for witnesses of some mutants of a package, and calls step after each.
@@ -157,8 +162,13 @@ func (h *hunt) run(ctx context.Context, mutants []*project.Mutant) error {
 		}
 		return !switched
 	})
-	if h.early, err = h.sitesAtStart(ctx); err != nil {
+	early, err := h.sitesAtStart(ctx)
+	if err != nil {
 		return err
+	}
+	h.early = map[*project.Mutant]bool{}
+	for _, m := range mutants {
+		h.early[m] = early[h.build.Switches[m].Site]
 	}
 	if err := h.explore(ctx); err != nil {
 		return err

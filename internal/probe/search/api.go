@@ -231,8 +231,9 @@ func (c *catalog) takersOf(t reflect.Type) []port {
 
 // A variable is a Ref with its type.
 type variable struct {
-	ref value.Ref
-	t   reflect.Type
+	ref  value.Ref
+	t    reflect.Type
+	stub bool
 }
 
 // variables appends those that some steps set.
@@ -240,7 +241,7 @@ func (c *catalog) variables(list []variable, steps []value.Step) []variable {
 	for _, step := range steps {
 		for i, t := range c.ops[step.Op].results {
 			if step.Times == 0 {
-				list = append(list, variable{value.Result(step.ID, i), t})
+				list = append(list, variable{value.Result(step.ID, i), t, c.ops[step.Op].Traits.Has(Stub)})
 			}
 		}
 	}

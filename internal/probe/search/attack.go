@@ -13,6 +13,7 @@ import (
 const (
 	// A mutant gets a part of the effort for as long as it has changed nothing, or only the path; and a part to better weak evidence.
 	idleShare, strayShare, betterShare = 16, 4, 8
+	maxSlow                            = 40 // more inputs for a mutant that hangs, since each is dear
 	maxChances                         = 5
 	minorShare                         = 3
 	maxGiven, maxPool                  = 400, 60
@@ -87,11 +88,10 @@ func (a *assault) reaching() (given []*entry) {
 }
 
 func (a *assault) search(given []*entry) {
-	for i, e := range given {
-		if a.evidence == Plain || !a.goesOn(i, len(given)+a.Effort) {
-			break
+	for i, slow := 0, 0; i < len(given) && a.evidence < Plain && slow < maxSlow && a.goesOn(i, len(given)+a.Effort); i++ {
+		if a.tryAndInspect(given[i], false); a.evidence == Slow {
+			slow++
 		}
-		a.tryAndInspect(e, false)
 	}
 	a.spent = 0
 	for made, found := 0, 0; a.evidence < Plain && a.goesOn(made, a.effort(found)); made++ {
@@ -110,6 +110,8 @@ func (a *assault) effort(found int) int {
 		effort /= minorShare
 	}
 	switch {
+	case a.evidence == Slow:
+		return found + maxSlow
 	case a.evidence != NoEvidence:
 		return found + effort/betterShare
 	case len(a.pools[lasting]) > 0 || a.report.Tally.Chancy > 0:

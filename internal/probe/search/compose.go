@@ -169,7 +169,7 @@ func (g *generator) object(t reflect.Type, fit func(have reflect.Type) (uint64, 
 	if isAny(t) {
 		reuse = g.oneIn(4)
 	}
-	if use, ok := g.existing(fit); ok && reuse {
+	if use, ok := g.existing(fit, !isAny(t)); ok && reuse {
 		return use
 	}
 	maker, ok := g.pickMaker(t, fit)
@@ -181,7 +181,7 @@ func (g *generator) object(t reflect.Type, fit func(have reflect.Type) (uint64, 
 	o := &g.ops[maker.op]
 	ref := value.Result(g.put(maker.op, g.arguments(maker.op, nil, port{index: -1}, 0)), maker.index)
 	if o.Traits.Has(Raw) && !g.oneIn(8) {
-		g.use(variable{ref, o.results[0]}, func(o *op) bool { return o.Traits.Has(Inits) })
+		g.use(variable{ref: ref, t: o.results[0]}, func(o *op) bool { return o.Traits.Has(Inits) })
 	}
 	if isAny(t) && g.oneIn(6) {
 		maker.mode = value.Address // for functions that decode
@@ -189,11 +189,12 @@ func (g *generator) object(t reflect.Type, fit func(have reflect.Type) (uint64, 
 	return value.Value{Ref: ref, Bits: maker.mode}
 }
 
-func (g *generator) existing(fit func(have reflect.Type) (uint64, bool)) (use value.Value, found bool) {
+// existing picks a variable that fits, which may be a stub only if that is asked for.
+func (g *generator) existing(fit func(have reflect.Type) (uint64, bool), stubs bool) (use value.Value, found bool) {
 	g.scratch = g.variables(g.scratch[:0], g.steps[:g.at])
 	n := 0
 	for _, v := range g.scratch {
-		if mode, ok := fit(v.t); ok {
+		if mode, ok := fit(v.t); ok && (stubs || !v.stub) {
 			if n++; g.oneIn(n) {
 				use = value.Value{Ref: v.ref, Bits: mode}
 			}
@@ -294,7 +295,7 @@ func (g *generator) borrow(other value.Sequence) {
 		o := &g.ops[step.Op]
 		g.at = len(g.steps)
 		if o.Traits.Has(Method) {
-			if use, ok := g.existing(func(have reflect.Type) (uint64, bool) { return g.fitParam(have, o, 0) }); ok {
+			if use, ok := g.existing(func(have reflect.Type) (uint64, bool) { return g.fitParam(have, o, 0) }, true); ok {
 				g.put(step.Op, g.arguments(step.Op, step.Args, port{mode: use.Bits}, use.Ref))
 			}
 		}

@@ -94,11 +94,25 @@ func (m *machine) start() {
 	m.work, m.done = work, done
 	go func() {
 		defer close(done)
+		growStack(false)
 		for x := range work {
 			x.takeSteps()
 			done <- true
 		}
 	}()
+}
+
+// growStack gets a large stack in one go. A runaway recursion would have it copied many times over.
+//
+//go:noinline
+func growStack(touch bool) byte {
+	if touch {
+		var a, b, c, d [120 << 10]byte // a larger variable would go to the heap
+		i := time.Now().Second()
+		a[i], b[i], c[i], d[i] = 1, 1, 1, 1
+		return a[0] + b[0] + c[0] + d[0]
+	}
+	return 0
 }
 
 func (m *machine) stop() {

@@ -211,7 +211,7 @@ func (k *shrinker) simplifyOps() bool {
 				step := value.Step{Op: i, ID: len(k.seq) + 1, Args: k.argsLike(o, old)}
 				seq := use.with(value.Value{Ref: value.Result(step.ID, 0), Bits: mode}, step).Keep(func(int) bool { return true })
 				// Another kind of stub needs another look.
-				if k.accept(seq) || k.task.Kind == Attack && (o.Traits & was.Traits).Has(Stub) && !use.receiver && k.accept(k.gen.inspect(seq, false)) {
+				if k.accept(seq) || k.task.Kind == Attack && (o.Traits&was.Traits).Has(Stub) && !use.receiver && k.accept(k.gen.inspect(seq, false)) {
 					return true
 				}
 			}
