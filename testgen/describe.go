@@ -72,7 +72,9 @@ func (a *API) describeView(o *op, i int, v Value) string {
 		return "error(" + strconv.Quote(string(v.Bytes)) + ")"
 	case view == search.ErrorView, view == search.NilView && v.Bits != 0:
 		return "nil"
-	case v.Unknown && len(v.Bytes) == 0, view == search.NilView:
+	case view == search.NilView && !v.Unknown:
+		return "non-nil"
+	case v.Unknown && len(v.Bytes) == 0:
 		return "{...}"
 	case view == search.LengthView:
 		return fmt.Sprintf("{length %d}", v.Bits)

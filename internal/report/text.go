@@ -121,7 +121,7 @@ func (p *page) witness(w *finding.Witness, also string, written bool) {
 	if w.Unexported {
 		p.line("    This calls unexported code, so the program may never get there.")
 	}
-	if len(original) > 24 {
+	if len(original) > 24 || strings.HasPrefix(original, "no value") || strings.Contains(original, "{...}") {
 		original = "the original"
 	}
 	switch {

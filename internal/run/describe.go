@@ -139,7 +139,9 @@ func describeWitness(api *testgen.API, w *witness.Witness, described map[*projec
 		if scores[m] = score(d, w.Not[i]); api.InWordsOnly(steps, w.Want, w.Not[i]) {
 			scores[m] = min(scores[m], 2)
 		}
-		weight += scores[m]
+		if weight += scores[m]; w.Loose[m] {
+			scores[m] = min(scores[m], 3) // the steps that it does not need would puzzle a reader
+		}
 	}
 	for _, m := range slices.SortedStableFunc(slices.Values(w.Mutants), func(a, b *project.Mutant) int {
 		return cmp.Or(scores[b]-scores[a], len(b.Original)-len(a.Original))

@@ -150,7 +150,7 @@ func (h *hunt) replayMutants(ctx context.Context, box *sandbox.Box, in search.In
 	reports, inputs := map[*project.Mutant]*search.Report{}, []search.Input{in}
 	sharing := slices.DeleteFunc(slices.Clone(mutants), func(m *project.Mutant) bool { return !h.isSelfContained(in.Steps, m) })
 	for len(sharing) > 1 {
-		job := search.Job{Package: h.job.Package, Traits: h.job.Traits, Witnesses: inputs}
+		job := search.Job{Package: h.job.Package, Sites: h.job.Sites, Traits: h.job.Traits, Witnesses: inputs}
 		for _, m := range sharing {
 			job.Tasks = append(job.Tasks, search.Task{Kind: search.Replay, Against: original, Switch: h.build.Switches[m]})
 		}
@@ -177,7 +177,7 @@ func (h *hunt) replayMutants(ctx context.Context, box *sandbox.Box, in search.In
 
 // confirm makes a witness of the mutants of a share that differed in their trials.
 func (h *hunt) confirm(s share, done map[trial]*search.Report) *Witness {
-	w, original := &Witness{}, done[trial{witness: s.witness}]
+	w, original := &Witness{Loose: map[*project.Mutant]bool{}}, done[trial{witness: s.witness}]
 	if original == nil || original.Outcomes[0].Hangs() || len(original.Ban) > 0 {
 		return w
 	}
@@ -188,7 +188,7 @@ func (h *hunt) confirm(s share, done map[trial]*search.Report) *Witness {
 	for _, m := range s.mutants {
 		got, e := value.Outcome{End: value.Died}, search.NoEvidence
 		if r := done[trial{s.witness, m}]; r != nil {
-			got = r.Outcomes[0]
+			got, w.Loose[m] = r.Outcomes[0], r.Loose
 			e = search.Weigh(w.Want, got)
 		} else if w.Want.End == value.Returned {
 			e = search.Plain

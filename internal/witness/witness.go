@@ -33,6 +33,8 @@ type Options struct {
 type Witness struct {
 	testgen.Case // Not has an outcome for each of Mutants
 	Mutants      []*project.Mutant
+	// Loose has the mutants that do not need all the steps.
+	Loose map[*project.Mutant]bool
 	// Unwritable says why it cannot become a test.
 	Unwritable string
 }

@@ -106,7 +106,9 @@ type Report struct {
 	Tally    Tally           // of an Attack
 	Evidence []Evidence      `json:",omitempty"` // for each witness, or for the one found; after a Replay of the original, the best that it could be
 	Outcomes []value.Outcome `json:",omitempty"` // for each witness
-	Marks    []int           `json:",omitempty"` // for each witness, after a Replay of the original: one that it passed, or 0
+	// Loose, after a Replay with a Switch, says that the first witness would show the mutant with a step less.
+	Loose bool  `json:",omitempty"`
+	Marks []int `json:",omitempty"` // for each witness, after a Replay of the original: one that it passed, or 0
 
 	// Ban lists the operations that proved to change a package-level variable.
 	Ban []int `json:",omitempty"`

@@ -172,5 +172,17 @@ func (s *searcher) replay() {
 			}
 		}
 		s.report.Outcomes = append(s.report.Outcomes, r.Outcome)
+		if mark, differs := value.Differ(s.task.Against[i], r.Outcome); differs && i == 0 && s.task.Switch.Choice != 0 && !r.Hangs() {
+			s.report.Loose = s.isLoose(w.Steps[:mark.Step+1])
+		}
 	}
+}
+
+func (s *searcher) isLoose(seq value.Sequence) bool {
+	for drop := range len(seq) - 1 {
+		if s.judge(seq.Keep(func(i int) bool { return i != drop })).evidence == Plain {
+			return true
+		}
+	}
+	return false
 }
