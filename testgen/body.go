@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -209,7 +210,7 @@ func (b *body) compare(mark value.Mark, got, expr string) {
 		if want == "" {
 			want = declare("want", p.typed(t, p.literal(t, wanted)))
 		}
-		differs, report = b.differs(t, got, want), b.report(method, mark.Step, label+v+", want "+v, got, want)
+		differs, report = b.differs(mark, got, want), b.report(method, mark.Step, label+v+", want "+v, got, want)
 	}
 	if len(names) > 0 {
 		differs = strings.Join(names, ", ") + " := " + strings.Join(values, ", ") + "; " + differs
@@ -224,15 +225,27 @@ func (b *body) nameOf(mark value.Mark) string {
 	return ""
 }
 
-func (b *body) differs(t types.Type, got, want string) string {
-	p := b.code.p
+func (b *body) differs(mark value.Mark, got, want string) string {
+	p, t := b.code.p, b.viewType(mark)
 	switch {
 	case b.byText() && b.anyLeaf(t, func(leaf types.Type) bool { return is(leaf, types.IsFloat|types.IsComplex) }):
 		return fmt.Sprintf(`%s("%%#v", %s) != %[1]s("%%#v", %[3]s)`, p.std("fmt", "Sprintf"), got, want)
+	case slices.ContainsFunc(b.rows, func(row *script) bool { return anyPart(t, row.wanted(mark), isRounded) }):
+		return template("!<nearly>({reflect}ValueOf(%s), {reflect}ValueOf(%s))")(p, []string{got, want})
 	case refers(t):
 		return "!" + p.std("reflect", "DeepEqual("+got+", "+want+")")
 	}
 	return got + " != " + want
+}
+
+// isRounded reports whether a float has so many digits that the last may depend on the processor.
+func isRounded(t types.Type, v Value) bool {
+	if !is(t, types.IsFloat) {
+		return false
+	}
+	size := map[bool]int{true: 32, false: 64}[t.Underlying().(*types.Basic).Kind() == types.Float32]
+	digits, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(v.Float()), 'e', -1, size), "e")
+	return len(digits) > len("1.2345") && v.Float() != math.Trunc(v.Float())
 }
 
 // labelOf returns what stands in a message between the step and the value that it gave.

@@ -124,7 +124,7 @@ func (s *script) shape() string {
 		fmt.Fprint(&key, ";", step.Op, step.Times)
 		for j, arg := range step.Args {
 			if !s.canVary(i, j) {
-				fmt.Fprint(&key, arg)
+				fmt.Fprint(&key, ",", j, arg)
 			}
 		}
 	}

@@ -159,6 +159,16 @@ func TestWrittenTestsPassAndCanFail(t *testing.T) {
 	}
 }
 
+func TestVariableInAnotherPlaceMakesAnotherTest(t *testing.T) {
+	t.Parallel()
+	s := load(t)
+	two, sum := values(2)[0], testgen.Value{Ref: value.Result(1, 0)}
+	src := s.add(nil, s.then(s.call("Add", values(1, 2), 3), "Add", []testgen.Value{sum, two}, 5), s.then(s.call("Add", values(1, 2), 3), "Add", []testgen.Value{two, sum}, 5))
+	if out, err := s.test(src); err != nil || bytes.Count(src, []byte("func Test")) != 2 {
+		t.Errorf("%s\n%s", out, src)
+	}
+}
+
 func TestHarnessCompiles(t *testing.T) {
 	t.Parallel()
 	s := load(t)

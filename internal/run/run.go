@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -154,13 +155,7 @@ func (r *run) search(ctx context.Context) error {
 	r.finder = witness.NewFinder(r.project, r.Search)
 	step := r.Progress.Stage("searching for witnesses", total+len(pkgs))
 	for _, pkg := range pkgs {
-		found, err := r.finder.Search(ctx, pkg, unnoticed[pkg], step)
-		if err == nil {
-			err = r.finder.Check(ctx, found, r.Verdict, r.Write)
-		}
-		if err == nil && r.Write {
-			err = r.finder.Shake(ctx, found)
-		}
+		found, err := r.searchIn(ctx, pkg, unnoticed[pkg], step)
 		switch step(); {
 		case err == nil:
 			r.found = append(r.found, found)
@@ -171,4 +166,20 @@ func (r *run) search(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (r *run) searchIn(ctx context.Context, pkg *project.Package, mutants []*project.Mutant, step func()) (found *witness.Result, err error) {
+	// The verdicts, and what was found in other packages, are worth keeping.
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("this is a bug in nprog-gen, so please report it; -search=0 avoids it: %v\n%s", p, debug.Stack())
+		}
+	}()
+	if found, err = r.finder.Search(ctx, pkg, mutants, step); err == nil {
+		err = r.finder.Check(ctx, found, r.Verdict, r.Write)
+	}
+	if err == nil && r.Write {
+		err = r.finder.Shake(ctx, found)
+	}
+	return found, err
 }

@@ -207,7 +207,7 @@ func (h *hunt) confirm(s share, done map[trial]*search.Report) *Witness {
 	case ambient != "":
 		w.Unwritable = "the result may depend on " + ambient
 	case original.Evidence[0] == search.Unwritable:
-		w.Unwritable = "its numbers are too large to be portable"
+		w.Unwritable = "its numbers are too extreme to be portable"
 	}
 	return w
 }

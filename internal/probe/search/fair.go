@@ -155,7 +155,7 @@ func isHuge(t reflect.Type, v value.Value) bool {
 }
 
 // isWide reports whether a number may behave differently on another platform: an int that needs
-// more than 32 bits, or a float beyond every integer, whose conversion the language leaves open.
+// more than 32 bits, or a float that is next to nothing or beyond every integer.
 func isWide(t reflect.Type, v value.Value) bool {
 	switch t.Kind() {
 	case reflect.Int:
@@ -163,7 +163,8 @@ func isWide(t reflect.Type, v value.Value) bool {
 	case reflect.Uint, reflect.Uintptr:
 		return v.Bits > math.MaxUint32
 	case reflect.Float32, reflect.Float64:
-		return math.Abs(v.Float()) >= 1<<63 && !math.IsInf(v.Float(), 0)
+		size := math.Abs(v.Float())
+		return size >= 1<<63 && !math.IsInf(size, 0) || size > 0 && size < 1e-300
 	}
 	return false
 }

@@ -30,7 +30,7 @@ func (c *catalog) simpler(t reflect.Type, v value.Value, accept func(value.Value
 		return true
 	}
 	if v.Ref != 0 {
-		return value.IsText(t) && accept(value.Value{Bytes: []byte("a")})
+		return (t.Kind() == reflect.String || t.Kind() == reflect.Slice) && !c.isOpaque(t) && !c.built[t] && accept(c.filled(t, 1, map[bool]byte{true: 'a'}[value.IsText(t)]))
 	}
 	for _, constant := range c.constants[t] {
 		if constant.Bits < v.Bits && accept(constant) {

@@ -63,7 +63,7 @@ func Differ(original, other Outcome) (Mark, bool) {
 // FirstUnlike returns the index of the first known view of a step that is otherwise in another run, or -1.
 func FirstUnlike(original, other []Value) int {
 	for i, v := range original {
-		if !v.Unknown && (i >= len(other) || Compare(v, other[i]) != 0) {
+		if !v.Unknown && (i >= len(other) || !Alike(v, other[i])) {
 			return i
 		}
 	}

@@ -17,6 +17,7 @@ type Value struct {
 	Bits  uint64  `json:"b,omitempty"` // a boolean, an integer, or a float64
 	Bytes []byte  `json:"s,omitempty"` // a string, or a slice of bytes
 	Elems []Value `json:"e,omitempty"` // elements; fields; what a pointer points to; keys and values in turn; real and imaginary part
+	Real  bool    `json:"f,omitempty"` // Bits is a float64 other than 0
 	Nil   bool    `json:"n,omitempty"` // also the zero value of a type that no tree can hold
 
 	Ref     Ref  `json:"r,omitempty"` // in an argument: it is this variable
@@ -34,7 +35,7 @@ func Float(f float64) Value {
 	case math.IsNaN(f):
 		f = math.NaN()
 	}
-	return Value{Bits: math.Float64bits(f)}
+	return Value{Bits: math.Float64bits(f), Real: true}
 }
 
 // Float returns the number that a floating-point Value holds.
@@ -52,6 +53,21 @@ func Compare(a, b Value) int {
 		return c
 	}
 	return CompareAll(a.Elems, b.Elems)
+}
+
+// Alike is whether two values are equal but for rounding, which differs between processors.
+// It allows ten times as much as a written test does.
+func Alike(a, b Value) bool {
+	if x, y := a.Float(), b.Float(); a.Real && b.Real && !math.IsInf(x, 0) {
+		slack := 1e-8
+		if float64(float32(x)) == x && float64(float32(y)) == y && x != math.Trunc(x) {
+			slack = 1e-4
+		}
+		return a.Bits == b.Bits || math.Abs(x-y) <= slack*math.Abs(x)
+	}
+	parts, others := a.Elems, b.Elems
+	a.Elems, b.Elems = nil, nil
+	return Compare(a, b) == 0 && slices.EqualFunc(parts, others, Alike)
 }
 
 // CompareAll orders lists of values.

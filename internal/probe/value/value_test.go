@@ -67,6 +67,26 @@ func TestWhatCountsAsTheSame(t *testing.T) {
 	}
 }
 
+func TestRoundingIsNoDifference(t *testing.T) {
+	for _, tt := range []struct {
+		a, b  any
+		alike bool
+	}{
+		{[]float64{0.3}, []float64{math.Nextafter(0.3, 1)}, true},
+		{float32(0.3), math.Nextafter32(0.3, 1), true},
+		{0.3, 0.3000001, false},
+		{100000.0, 100001.0, false},
+		{math.Inf(1), 1.0, false},
+		{int64(1 << 62), int64(1<<62 + 1), false},
+	} {
+		a, _ := capture(tt.a)
+		b, _ := capture(tt.b)
+		if got := value.Alike(a, b); got != tt.alike {
+			t.Errorf("%v and %v: alike is %v", tt.a, tt.b, got)
+		}
+	}
+}
+
 func TestCycleIsRefused(t *testing.T) {
 	type ring struct{ Next *ring }
 	r := &ring{}

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
+	"reflect"
 	"testing/fstest"
 	"time"
 )
@@ -123,6 +125,30 @@ func firstPairs[K, V any](seq func(func(K, V) bool), n int) (keys []K, values []
 		}
 	}
 	return keys, values
+}
+
+// nearly is like reflect.DeepEqual, but lets floats differ by rounding, as they do between processors.
+func nearly(got, want reflect.Value) bool {
+	switch want.Kind() {
+	case reflect.Float32, reflect.Float64:
+		slack := map[int]float64{32: 1e-5, 64: 1e-9}[want.Type().Bits()]
+		return got.Float() == want.Float() || math.Abs(got.Float()/want.Float()-1) <= slack
+	case reflect.Ptr:
+		return got.IsNil() == want.IsNil() && (want.IsNil() || nearly(got.Elem(), want.Elem()))
+	case reflect.Struct:
+		same := true
+		for i := 0; same && i < want.NumField(); i++ {
+			same = nearly(got.Field(i), want.Field(i))
+		}
+		return same
+	case reflect.Slice, reflect.Array:
+		same := got.Len() == want.Len()
+		for i := 0; same && i < want.Len(); i++ {
+			same = nearly(got.Index(i), want.Index(i))
+		}
+		return same && (want.Len() > 0 || got.IsZero() == want.IsZero())
+	}
+	return reflect.DeepEqual(got.Interface(), want.Interface())
 }
 
 func canceledContext() context.Context {

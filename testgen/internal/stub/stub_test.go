@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +41,26 @@ func TestWriters(t *testing.T) {
 	var out strings.Builder
 	if err := (closableWriter{&out}).Close(); err != nil || out.String() != "<closed>" {
 		t.Errorf("Close: %q, %v", &out, err)
+	}
+}
+
+func TestNearly(t *testing.T) {
+	type point struct {
+		Name string
+		At   []float64
+	}
+	want := &point{"a", []float64{0.3, 0}}
+	for got, same := range map[*point]bool{
+		{"a", []float64{math.Nextafter(0.3, 1), 0}}: true,
+		{"a", []float64{0.30000001, 0}}:             false,
+		{"a", []float64{0.3, 1e-20}}:                false,
+		{"a", []float64{0.3}}:                       false,
+		{"b", []float64{0.3, 0}}:                    false,
+		nil:                                         false,
+	} {
+		if nearly(reflect.ValueOf(got), reflect.ValueOf(want)) != same {
+			t.Errorf("%v: want %v", got, same)
+		}
 	}
 }
 
