@@ -33,6 +33,8 @@ func (t *text) showOperands() {
 		case *ast.BinaryExpr:
 			if n.Op.Precedence() == token.EQL.Precedence() {
 				t.showPair(n, n.X, n.Y)
+			} else if n.Op == token.MUL || n.Op == token.SHL {
+				t.showProduct(n)
 			}
 		case *ast.CallExpr:
 			if _, dropped := stack[len(stack)-1].(ast.Stmt); t.comparesText(n) && (!dropped || isCondition(n, stack[len(stack)-1])) {
@@ -70,6 +72,14 @@ func (t *text) showPair(comparison, x, y ast.Expr) {
 		return
 	}
 	t.wrap(analyzer.Host{Kind: analyzer.ValueHost + 1, Start: start, End: end}, fmt.Sprintf("%s.%s(%d, %s, ", probe, hook, t.nextBlock(), t.operand(y)), ")")
+}
+
+// showProduct watches for an int that would overflow on a 32-bit platform, even if it is never assigned.
+func (t *text) showProduct(e ast.Expr) {
+	start, end := t.offsetOf(e.Pos()), t.offsetOf(e.End())
+	if t.Types.TypeOf(e) == types.Typ[types.Int] && !t.omits(t.tok.Pos(start)) && !t.omits(t.tok.Pos(end)) {
+		t.wrap(analyzer.Host{Kind: analyzer.ValueHost + 1, Start: start, End: end}, probe+".Product(", ")")
+	}
 }
 
 func (t *text) guard(e ast.Expr, report string) {

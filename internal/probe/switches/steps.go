@@ -103,6 +103,16 @@ func Saw(values ...any) {
 	}
 }
 
+// Product notes whether an int is Wide, and returns it.
+//
+//go:norace
+func Product(n int) int {
+	if n != int(int32(n)) {
+		Wide = true
+	}
+	return n
+}
+
 // isWide spares the numbers at the ends of the range, which stand for "none" on any platform.
 func isWide(n int64) bool {
 	return n != int64(int32(n)) && n < math.MaxInt64-1 && n > math.MinInt64+1
