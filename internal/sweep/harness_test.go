@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -13,10 +14,12 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/nprog/nprog/internal/fixture"
+	"github.com/nprog/nprog/internal/weave"
 	"github.com/nprog/nprog/testgen"
 )
 
-// TestHarnesses type-checks the harness of every package, and with it the way in which each operation is spelled.
+// TestHarnesses type-checks the harness of every package, and with it the way in which each operation is spelled;
+// and the package as it is woven for the search.
 func TestHarnesses(t *testing.T) {
 	const search = "github.com/nprog/nprog/internal/probe/search"
 	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.LoadAllSyntax}, "std", "golang.org/x/tools/...", search)
@@ -34,9 +37,37 @@ func TestHarnesses(t *testing.T) {
 		if err := checkHarness(api, pkg, search, all); err != nil {
 			t.Errorf("%s: %v", pkg.PkgPath, err)
 		}
+		if err := checkSteps(t, pkg, all); err != nil {
+			t.Errorf("%s, woven: %v", pkg.PkgPath, err)
+		}
 		checked, ops = checked+1, ops+len(api.Ops())
 	}
 	t.Logf("%d packages, %d operations", checked, ops)
+}
+
+func checkSteps(t *testing.T, pkg *packages.Package, all map[string]*packages.Package) error {
+	const switches = "github.com/nprog/nprog/internal/probe/switches"
+	var files []weave.File
+	for i, name := range pkg.CompiledGoFiles {
+		files = append(files, weave.File{Name: name, Source: read(t, name), Syntax: pkg.Syntax[i], Types: pkg.TypesInfo})
+	}
+	woven, err := (&weave.Weaver{Switches: switches, Meter: weave.Steps}).Package(files, nil)
+	if err != nil {
+		return err
+	}
+	trees := slices.Clone(pkg.Syntax)
+	for i, name := range pkg.CompiledGoFiles {
+		if woven[name] != nil {
+			if trees[i], err = parser.ParseFile(pkg.Fset, name, woven[name], parser.SkipObjectResolution); err != nil {
+				return err
+			}
+		}
+	}
+	imports := map[string]*packages.Package{switches: all[switches]}
+	maps.Copy(imports, pkg.Imports)
+	conf := types.Config{Importer: importer{&packages.Package{Imports: imports}}, Sizes: pkg.TypesSizes}
+	_, err = conf.Check(pkg.PkgPath, pkg.Fset, trees, nil)
+	return err
 }
 
 func checkHarness(api *testgen.API, pkg *packages.Package, search string, all map[string]*packages.Package) error {

@@ -127,7 +127,7 @@ func (x *execution) canTake(o *op, step value.Step) bool {
 			switch results := x.vars[use.Ref.Step()-1]; {
 			case results == nil || !results[use.Ref.Index()].IsValid():
 				ok = false
-			case i > 0 && o.Traits.Has(Inits|Meddles) && o.params[i].Kind() == reflect.Interface && x.holds(use.Ref, step.Args[0].Ref):
+			case i > 0 && x.wraps(o, i) && x.holds(use.Ref, step.Args[0].Ref):
 				ok = false
 			case !isNil(results[use.Ref.Index()]):
 			case use.Bits == value.Deref || i == 0 && o.Traits.Has(Method):
@@ -138,6 +138,12 @@ func (x *execution) canTake(o *op, step value.Step) bool {
 		})
 	}
 	return ok
+}
+
+// wraps reports whether a method is likely to pass its work on to an argument, as to a writer or a handler.
+func (x *execution) wraps(o *op, i int) bool {
+	t := o.params[i]
+	return o.Traits.Has(Method) && t.Kind() == reflect.Interface && (o.Traits.Has(Inits|Meddles) || !isAny(t) && isStandard(t.PkgPath()+".", x.pkg))
 }
 
 // holds reports whether a variable is another, or was made from it.
