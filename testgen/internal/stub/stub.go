@@ -133,7 +133,7 @@ func nearly(got, want reflect.Value) bool {
 	case reflect.Float32, reflect.Float64:
 		slack := map[int]float64{32: 1e-5, 64: 1e-9}[want.Type().Bits()]
 		return got.Float() == want.Float() || math.Abs(got.Float()/want.Float()-1) <= slack
-	case reflect.Ptr:
+	case reflect.Pointer:
 		return got.IsNil() == want.IsNil() && (want.IsNil() || nearly(got.Elem(), want.Elem()))
 	case reflect.Struct:
 		same := true
