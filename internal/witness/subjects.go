@@ -141,15 +141,12 @@ func errorsIn(pkg *packages.Package) (list []*types.Var) {
 
 // keepsState reports whether the function around a mutant changes a package-level variable, or does something only once.
 func (h *hunt) keepsState(m *project.Mutant) bool {
-	pkg := h.Package.Loaded
-	for _, file := range pkg.Syntax {
-		if tok := pkg.Fset.File(file.FileStart); tok.Name() == m.Position.Filename {
-			pos := tok.Pos(m.Position.Offset)
-			at := slices.IndexFunc(file.Decls, func(decl ast.Decl) bool { return decl.Pos() <= pos && pos < decl.End() })
-			return at >= 0 && h.caller.KeepsState(file.Decls[at])
-		}
+	path, _ := pathTo(h.Package.Loaded, m.Position)
+	if len(path) < 2 {
+		return false
 	}
-	return false
+	decl, ok := path[len(path)-2].(ast.Decl)
+	return ok && h.caller.KeepsState(decl)
 }
 
 func (h *hunt) unsearched(function, reason string) {
@@ -181,16 +178,23 @@ func (h *hunt) chooseMutants(ctx context.Context, mutants []*project.Mutant) (sa
 }
 
 func statementAt(pkg *packages.Package, at token.Position) (stmt ast.Node) {
+	path, pos := pathTo(pkg, at)
+	for _, n := range path {
+		if n.Pos() == pos {
+			stmt = n
+		}
+	}
+	return stmt
+}
+
+// pathTo returns the nodes around a position, from the innermost to the file.
+func pathTo(pkg *packages.Package, at token.Position) ([]ast.Node, token.Pos) {
 	for _, file := range pkg.Syntax {
 		if tok := pkg.Fset.File(file.FileStart); tok.Name() == at.Filename {
 			pos := tok.Pos(at.Offset)
 			path, _ := astutil.PathEnclosingInterval(file, pos, pos+1)
-			for _, n := range path {
-				if n.Pos() == pos {
-					stmt = n
-				}
-			}
+			return path, pos
 		}
 	}
-	return stmt
+	return nil, token.NoPos
 }
