@@ -14,21 +14,34 @@ import (
 )
 
 func TestExpressionOperators(t *testing.T) {
-	mutants := analyzer.Mutants(analyzer.Options{Operators: analyzer.Operators()[2:]})
-	reporter := &analysis.Analyzer{
+	analysistest.Run(t, analysistest.TestData(), reporterOf(analyzer.DefaultOperators()[2:]...), "operators", "skipped")
+}
+
+func TestOperatorsForAbsentCode(t *testing.T) {
+	analysistest.Run(t, analysistest.TestData(), reporterOf(analyzer.Guard, analyzer.Clamp, analyzer.Normalize, analyzer.Copy), "absent")
+	analysistest.Run(t, analysistest.TestData(), reporterOf(analyzer.DropTerm, analyzer.AddTerm), "terms")
+	analysistest.Run(t, analysistest.TestData(), reporterOf(analyzer.String, analyzer.Regexp), "texts")
+}
+
+func reporterOf(operators ...analyzer.Operator) *analysis.Analyzer {
+	mutants := analyzer.Mutants(analyzer.Options{Operators: operators})
+	return &analysis.Analyzer{
 		Name: "report", Doc: "report mutants", Requires: []*analysis.Analyzer{mutants},
 		Run: func(pass *analysis.Pass) (any, error) {
 			for _, m := range pass.ResultOf[mutants].(*analyzer.Result).Mutants {
 				for _, file := range pass.Files {
 					if tok := pass.Fset.File(file.Pos()); tok.Name() == m.Position.Filename {
-						pass.Reportf(tok.Pos(m.Position.Offset), "%s: %s -> %s", m.Operator, m.Original, m.Replacement)
+						change := m.Original + " -> " + m.Replacement
+						if m.Host.Kind == analyzer.BeforeHost {
+							change = m.Edit.Text
+						}
+						pass.Reportf(tok.Pos(m.Position.Offset), "%s: %s", m.Operator, change)
 					}
 				}
 			}
 			return nil, nil
 		},
 	}
-	analysistest.Run(t, analysistest.TestData(), reporter, "operators", "skipped")
 }
 
 func find(t *testing.T, src string, opts analyzer.Options) *analyzer.Result {
@@ -103,6 +116,29 @@ func TestIDsOutliveOtherEdits(t *testing.T) {
 	}
 	if slices.Equal(before, idsOfF(find(t, sample, analyzer.Options{Donors: 2, Seed: 7}))) {
 		t.Error("the seed makes no difference")
+	}
+}
+
+func TestKeptAppendOutlivesItsDonor(t *testing.T) {
+	t.Parallel()
+	const donor = "func G(a int) { a <<= 3 }\n"
+	var kept []analyzer.Kept
+	var want []string
+	for _, m := range find(t, sample+donor, analyzer.Options{Donors: 100}).Mutants {
+		if m.Function == "F" && m.Edit.Text == "; a <<= 3" {
+			kept, want = append(kept, analyzer.Kept{ID: m.ID, Function: "F", Donor: "a <<= 3"}), append(want, m.ID)
+		}
+	}
+	if len(kept) < 4 {
+		t.Fatalf("only %d appends of the donor", len(kept))
+	}
+	// The last but one is at the second of two equal statements.
+	kept, want = kept[1:], want[1:]
+	for src, hasDonor := range map[string]bool{sample: false, sample + donor: true} {
+		r := find(t, src, analyzer.Options{Operators: []analyzer.Operator{analyzer.Append}, Kept: kept})
+		if got := idsOfF(r); !slices.Equal(got, want) || r.Mutants[0].Donor.IsValid() != hasDonor {
+			t.Errorf("with donor %v: ids %v, want %v; donor at %v", hasDonor, got, want, r.Mutants[0].Donor)
+		}
 	}
 }
 

@@ -15,7 +15,7 @@ func (s site) isEquivalent(m Mutant) bool {
 		return false // they edit code that no rule looks at
 	}
 	switch m.Operator {
-	case Constant, Return:
+	case Constant, Return, Regexp, DropTerm, AddTerm, String, Guard, Clamp, Normalize, Copy:
 		return false
 	case Delete:
 		return s.deletesNothing()

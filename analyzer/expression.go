@@ -20,6 +20,7 @@ func (s site) replace() {
 		for _, swap := range swaps(n.Op) {
 			s.propose(swap.operator, s.withOperator(n, swap.to))
 		}
+		s.dropTerm(n)
 	case *ast.UnaryExpr:
 		if op, ok := map[token.Token]Operator{token.NOT: Negate, token.SUB: Arithmetic, token.XOR: Bitwise}[n.Op]; ok {
 			s.propose(op, s.spaced(s.text(n.X)))
@@ -46,6 +47,9 @@ func (s site) replace() {
 	if e, ok := s.Node().(ast.Expr); ok {
 		s.negateCondition(e)
 		s.replaceResult(e)
+		s.copyResult(e)
+		s.addTerm(e)
+		s.replaceText(e)
 	}
 }
 

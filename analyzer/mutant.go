@@ -25,13 +25,26 @@ const (
 	Return     Operator = "return"     // return a nil error or a zero value
 	Branch     Operator = "branch"     // break and continue
 	Constant   Operator = "constant"   // the literal of a constant declaration
+	Regexp     Operator = "regexp"     // a regular expression accepts a little more or less
+	DropTerm   Operator = "dropterm"   // one side of an && or || goes
+	AddTerm    Operator = "addterm"    // a condition gains a comparison from elsewhere in its function
+	String     Operator = "string"     // a string literal becomes empty, or a set of characters loses one
+	Guard      Operator = "guard"      // return early on nil, an empty value, a zero or an index out of bounds
+	Clamp      Operator = "clamp"      // bring a parameter or an index into range
+	Normalize  Operator = "normalize"  // trim a string parameter, or make it lower case
+	Copy       Operator = "copy"       // copy a parameter on entry, or a result on return
 )
 
 // Operators returns every operator.
 func Operators() []Operator {
+	return append(DefaultOperators(), DropTerm, AddTerm, String, Guard, Clamp, Normalize, Copy)
+}
+
+// DefaultOperators returns those whose survivors point to a missing test more often than to missing code.
+func DefaultOperators() []Operator {
 	return []Operator{
 		Delete, Append, Boundary, Negate, Arithmetic, Bitwise, Logical,
-		Assignment, Increment, Integer, Boolean, Return, Branch, Constant,
+		Assignment, Increment, Integer, Boolean, Return, Branch, Constant, Regexp,
 	}
 }
 
@@ -51,7 +64,7 @@ type Mutant struct {
 
 	// Replacement stands in the place of Original.
 	Original, Replacement string
-	// Donor is where the statement that an Append copies starts.
+	// Donor is where the statement that an Append copies starts. It is not valid if that is gone; see [Kept].
 	Donor token.Position
 
 	// Edit makes the change, and Repairs take care of the imports, variables and
@@ -81,6 +94,7 @@ const (
 	NoHost          HostKind = iota // none: the mutant needs a build of its own
 	StatementHost                   // a statement in a list that declares nothing
 	GapHost                         // the empty place after a statement in a list
+	BeforeHost                      // the empty place before one
 	FallthroughHost                 // a fallthrough statement, which must stay last
 	ClauseHost                      // a simple statement in the header of another
 	ConditionHost                   // a boolean expression

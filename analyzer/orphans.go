@@ -6,7 +6,6 @@ import (
 	"go/types"
 	"maps"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -153,9 +152,7 @@ func (s site) undeclare(names []*ast.Ident) []Edit {
 
 // unimport removes an import, or blanks it if the program could notice that it is gone.
 func (s site) unimport(spec *ast.ImportSpec) Edit {
-	inert := strings.Fields(`bufio bytes cmp context errors fmt io log maps math math/bits os path path/filepath
-		reflect regexp runtime slices sort strconv strings sync sync/atomic time unicode unicode/utf16 unicode/utf8`)
-	if !slices.Contains(inert, s.info.PkgNameOf(spec).Imported().Path()) || !source.Alone(s.src, s.offset(s.importOf(spec).Pos()), s.offset(spec.End())) {
+	if !source.IsInert(s.info.PkgNameOf(spec).Imported().Path()) || !source.Alone(s.src, s.offset(s.importOf(spec).Pos()), s.offset(spec.End())) {
 		return s.edit(spec.Pos(), spec.Path.Pos(), "_ ")
 	}
 	return s.edit(s.importOf(spec).Pos(), spec.End(), "")

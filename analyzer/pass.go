@@ -18,21 +18,30 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/nprog/nprog/internal/directive"
+	"github.com/nprog/nprog/internal/source"
 )
 
 // Options choose the mutants.
 type Options struct {
-	Operators []Operator // nil means all
+	Operators []Operator // nil means [DefaultOperators]
 	Donors    int        // how many statements to append after each one
 	Seed      uint64     // picks the donors
 	Pointless bool       // also mutate logging calls, capacity hints, and zeros returned beside an error
+	Kept      []Kept
+}
+
+// A Kept is an [Append] that was found before. It is made again for as long as
+// it compiles, even if its donor has been changed or is no longer among the chosen.
+type Kept struct {
+	ID, Function string
+	Donor        string // the appended statement
 }
 
 // Mutants returns a pass whose result, a *[Result], lists the mutants of a package.
 // Each of them compiles, and no two give the same file.
 func Mutants(opts Options) *analysis.Analyzer {
 	if opts.Operators == nil {
-		opts.Operators = Operators()
+		opts.Operators = DefaultOperators()
 	}
 	return &analysis.Analyzer{
 		Name:       "mutants",
@@ -53,6 +62,7 @@ type finder struct {
 	opts Options
 
 	donors   []*donor
+	kept     map[string][]Kept // by function
 	inits    *initGraph
 	ordinals map[string]int // tells apart equal edits in one function
 	result   Result
@@ -93,6 +103,10 @@ type declaration struct {
 }
 
 func (f *finder) run() (*Result, error) {
+	f.kept = map[string][]Kept{}
+	for _, k := range f.opts.Kept {
+		f.kept[k.Function] = append(f.kept[k.Function], k)
+	}
 	var files []*file
 	for cursor := range f.pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root().Children() {
 		file, err := f.open(cursor)
@@ -103,7 +117,7 @@ func (f *finder) run() (*Result, error) {
 			files = append(files, file)
 		}
 	}
-	if f.wants(Append) && f.opts.Donors > 0 {
+	if f.wants(Append) && (f.opts.Donors > 0 || len(f.opts.Kept) > 0) {
 		f.collectDonors(files)
 	}
 	for _, file := range files {
@@ -195,24 +209,17 @@ func (f *file) walk(visit func(site)) {
 
 func (f *file) declared(n ast.Node) *declaration {
 	var name *ast.Ident
-	prefix := ""
+	var full string
 	switch n := n.(type) {
 	case *ast.FuncDecl:
-		name = n.Name
-		if n.Recv != nil && len(n.Recv.List) > 0 {
-			for part := range ast.Preorder(n.Recv.List[0].Type) {
-				if id, ok := part.(*ast.Ident); ok {
-					prefix = id.Name + "."
-					break
-				}
-			}
-		}
+		name, full = n.Name, source.FuncName(n)
 	case *ast.ValueSpec:
 		name = n.Names[max(0, slices.IndexFunc(n.Names, func(id *ast.Ident) bool { return id.Name != "_" }))]
+		full = name.Name
 	default:
 		return nil
 	}
-	d := &declaration{name: prefix + name.Name, key: prefix + name.Name, object: f.info.Defs[name], node: n}
+	d := &declaration{name: full, key: full, object: f.info.Defs[name], node: n}
 	d.functions = map[*ast.BlockStmt]*function{}
 	if d.name == "init" {
 		d.key += " " + filepath.Base(f.tok.Name())
@@ -224,6 +231,7 @@ func (s site) mutate() {
 	if stmt, ok := s.Node().(ast.Stmt); ok && s.isListed() {
 		s.delete(stmt)
 		s.append(stmt)
+		s.precede(stmt)
 	}
 	s.replace()
 }
@@ -240,11 +248,26 @@ func (s site) add(m Mutant, label string) {
 	m.Original = s.text(s.Node())
 	m.Equivalent = s.isEquivalent(m)
 
-	key := strings.Join([]string{s.pass.Pkg.Path(), s.decl.key, string(m.Operator), squeeze(m.Original), squeeze(label)}, "\x00")
-	sum := sha256.Sum256(fmt.Append(nil, key, "\x00", s.ordinals[key]))
-	s.ordinals[key]++
-	m.ID = hex.EncodeToString(sum[:5])
+	if m.ID == "" {
+		m.ID = s.id(m.Operator, label, s.ordinal(m.Operator, label))
+	}
 	s.result.Mutants = append(s.result.Mutants, m)
+}
+
+func (s site) key(op Operator, label string) string {
+	return strings.Join([]string{s.pass.Pkg.Path(), s.decl.key, string(op), squeeze(s.text(s.Node())), squeeze(label)}, "\x00")
+}
+
+// ordinal counts the equal edits of equal nodes before this one in its function.
+func (s site) ordinal(op Operator, label string) int {
+	key := s.key(op, label)
+	s.ordinals[key]++
+	return s.ordinals[key] - 1
+}
+
+func (s site) id(op Operator, label string, ordinal int) string {
+	sum := sha256.Sum256(fmt.Append(nil, s.key(op, label), "\x00", ordinal))
+	return hex.EncodeToString(sum[:5])
 }
 
 // squeeze drops white space, so that formatting and line ends leave an id as it is.

@@ -84,7 +84,7 @@ func (s site) jumpsTo(labeled *ast.LabeledStmt, byGoto bool) bool {
 }
 
 func (s site) append(stmt ast.Stmt) {
-	if len(s.donors) == 0 || s.ParentEdgeKind() == edge.LabeledStmt_Stmt || !s.fallsOffEnd(stmt) {
+	if !s.wants(Append) || s.ParentEdgeKind() == edge.LabeledStmt_Stmt || !s.fallsOffEnd(stmt) {
 		return
 	}
 	if labeled, ok := stmt.(*ast.LabeledStmt); ok {
@@ -92,14 +92,36 @@ func (s site) append(stmt ast.Stmt) {
 			return
 		}
 	}
-	end := s.offset(stmt.End())
-	for _, d := range s.pickDonors(stmt) {
+	// The id counts places, not mutants, so that it does not depend on which donors other places get.
+	end, place := s.offset(stmt.End()), s.ordinal(Append, "")
+	add := func(text string, donor token.Position) {
 		s.add(Mutant{
+			ID:          s.id(Append, text, place),
 			Operator:    Append,
-			Replacement: s.text(stmt) + "; " + d.text,
-			Donor:       d.position,
-			Edit:        Edit{Start: end, End: end, Text: "; " + d.text},
+			Replacement: s.text(stmt) + "; " + text,
+			Donor:       donor,
+			Edit:        Edit{Start: end, End: end, Text: "; " + text},
 			Host:        Host{Kind: GapHost, Start: end, End: end},
-		}, d.text)
+		}, text)
 	}
+	if s.opts.Donors > 0 {
+		for _, d := range s.pickDonors(stmt) {
+			add(d.text, d.position)
+		}
+	}
+	for _, kept := range s.kept[s.decl.name] {
+		if kept.ID == s.id(Append, kept.Donor, place) && s.checkStatement(kept.Donor, stmt.End()) {
+			add(kept.Donor, s.donorOf(kept.Donor, stmt))
+		}
+	}
+}
+
+// donorOf returns where a statement stands that could be appended after stmt, if it still does.
+func (s site) donorOf(text string, stmt ast.Stmt) token.Position {
+	for _, d := range s.donors {
+		if d.text == text && s.fits(d, s.scope(), stmt.End()) {
+			return d.position
+		}
+	}
+	return token.Position{}
 }

@@ -22,87 +22,123 @@ import (
 // Comments stay, also those of a deleted statement. So do CRLF line ends and a byte order
 // mark, and in a file that gofmt would change, the layout of the other declarations.
 func Apply(src []byte, m analyzer.Mutant) ([]byte, error) {
-	if err := matches(src, m); err != nil {
-		return nil, err
-	}
-	edits, at := []source.Edit{}, m.Position.Offset
-	for _, e := range m.Repairs {
-		if e.Start == e.End && e.Text == source.Breaks(e.Text) {
-			continue // it only keeps line numbers
-		}
-		if e.Text == source.Breaks(e.Text) && source.Alone(src, e.Start, e.End) {
-			e.Start, _ = source.Lines(src, e.Start, e.End)
-			e.End, e.Text = e.End+bytes.IndexByte(src[e.End:], '\n')+1, ""
-		}
-		if e.End <= m.Position.Offset {
-			at += len(e.Text) - (e.End - e.Start)
-		}
-		edits = append(edits, e)
-	}
-	if m.Operator != analyzer.Delete && m.Operator != analyzer.Append {
-		edits = append(edits, m.Edit)
-	}
-	edited := source.Splice(src, edits...)
-	head, _ := source.Plain(edited[:at])
-	edited, _ = source.Plain(edited)
-	out, err := rewriteDeclaration(edited, len(head), m)
+	out, err := rewrite(src, []analyzer.Mutant{m})
 	if err != nil {
 		return nil, err
 	}
-
-	plain, restore := source.Plain(src)
-	if tidy, err := format.Source(plain); err == nil && bytes.Equal(bytes.TrimSpace(tidy), bytes.TrimSpace(plain)) {
-		if out, err = format.Source(out); err != nil {
-			return nil, err
-		}
-	}
-	return restore(out), nil
+	return like(src, out)
 }
 
-// rewriteDeclaration prints the declaration at an offset anew, after deleting or appending to the statement there.
-func rewriteDeclaration(src []byte, at int, m analyzer.Mutant) ([]byte, error) {
+// like gives a rewritten file the line ends of the old one, and formats it if that was formatted.
+func like(old, src []byte) (_ []byte, err error) {
+	plain, restore := source.Plain(old)
+	if tidy, unparsed := format.Source(plain); unparsed == nil && bytes.Equal(bytes.TrimSpace(tidy), bytes.TrimSpace(plain)) {
+		src, err = format.Source(src)
+	}
+	return restore(src), err
+}
+
+// rewrite writes mutants into a file, which it returns with plain line ends.
+func rewrite(src []byte, mutants []analyzer.Mutant) ([]byte, error) {
+	var edits []source.Edit
+	for _, m := range mutants {
+		if err := matches(src, m); err != nil {
+			return nil, err
+		}
+		for _, e := range m.Repairs {
+			if e.Start == e.End && e.Text == source.Breaks(e.Text) {
+				continue // it only keeps line numbers
+			}
+			if e.Text == source.Breaks(e.Text) && source.Alone(src, e.Start, e.End) {
+				e.Start, _ = source.Lines(src, e.Start, e.End)
+				e.End, e.Text = e.End+bytes.IndexByte(src[e.End:], '\n')+1, ""
+			}
+			edits = append(edits, e)
+		}
+		if !isStructural(m) {
+			edits = append(edits, m.Edit)
+		}
+	}
+	edited, moved := source.Splice(src, edits...), map[int][]analyzer.Mutant{}
+	for _, m := range mutants {
+		at := m.Position.Offset
+		for _, e := range edits {
+			if e.End <= m.Position.Offset {
+				at += len(e.Text) - (e.End - e.Start)
+			}
+		}
+		head, _ := source.Plain(edited[:at])
+		moved[len(head)] = append(moved[len(head)], m)
+	}
+	edited, _ = source.Plain(edited)
+
 	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, m.Position.Filename, src, parser.SkipObjectResolution)
+	file, err := parser.ParseFile(fset, mutants[0].Position.Filename, edited, parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err
 	}
-	tok := fset.File(file.FileStart)
-	i := slices.IndexFunc(file.Decls, func(d ast.Decl) bool { return at < tok.Offset(d.End()) })
-	if i < 0 {
-		return nil, errStale
+	tok, printed := fset.File(file.FileStart), []source.Edit{}
+	for _, decl := range file.Decls {
+		e, own := source.Edit{Start: tok.Offset(decl.Pos()), End: tok.Offset(decl.End())}, map[int][]analyzer.Mutant{}
+		for at, list := range moved {
+			if e.Start <= at && at < e.End {
+				own[at-e.Start] = list
+			}
+		}
+		if len(own) > 0 {
+			if e.Text, err = rewriteDeclaration(string(edited[e.Start:e.End]), own); err != nil {
+				return nil, err
+			}
+			printed = append(printed, e)
+		}
 	}
-	start, end := tok.Offset(file.Decls[i].Pos()), tok.Offset(file.Decls[i].End())
+	return source.Splice(edited, printed...), nil
+}
 
+// isStructural reports whether a mutant is made in the syntax tree, so that comments find their place.
+func isStructural(m analyzer.Mutant) bool {
+	return m.Operator == analyzer.Delete || m.Operator == analyzer.Append
+}
+
+// rewriteDeclaration prints a declaration anew, after deleting or appending to the statements at some offsets in it.
+func rewriteDeclaration(code string, mutants map[int][]analyzer.Mutant) (string, error) {
 	const header = "package p\n\n"
 	dec := decorator.NewDecorator(token.NewFileSet())
-	tree, err := dec.Parse(header + string(src[start:end]))
+	tree, err := dec.Parse(header + code)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	pending := m.Operator == analyzer.Delete || m.Operator == analyzer.Append
+	pending := map[int]analyzer.Mutant{}
+	for at, list := range mutants {
+		if i := slices.IndexFunc(list, isStructural); i >= 0 {
+			pending[len(header)+at] = list[i]
+		}
+	}
 	dstutil.Apply(tree, func(c *dstutil.Cursor) bool {
 		stmt, ok := c.Node().(dst.Stmt)
-		if !pending || !ok || dec.Fset.PositionFor(dec.Ast.Nodes[stmt].Pos(), false).Offset != len(header)+at-start {
-			return pending
+		if !ok || dec.Ast.Nodes[stmt] == nil {
+			return true
 		}
-		pending = false
-		if m.Operator == analyzer.Delete {
+		at := dec.Fset.PositionFor(dec.Ast.Nodes[stmt].Pos(), false).Offset
+		m := pending[at]
+		delete(pending, at)
+		switch m.Operator {
+		case analyzer.Delete:
 			remove(c, commentsOf(dec, tree, stmt))
-		} else {
-			err = insertAfter(c, strings.TrimPrefix(m.Edit.Text, "; "))
+			return false
+		case analyzer.Append:
+			err = errors.Join(err, insertAfter(c, strings.TrimPrefix(m.Edit.Text, "; ")))
 		}
-		return false
+		return true
 	}, nil)
-	if pending {
-		return nil, errStale
+	if len(pending) > 0 {
+		return "", errStale
 	}
-
 	var out bytes.Buffer
 	if err := errors.Join(err, decorator.Fprint(&out, tree)); err != nil {
-		return nil, err
+		return "", err
 	}
-	text := strings.TrimSpace(strings.TrimPrefix(out.String(), header))
-	return source.Splice(src, source.Edit{Start: start, End: end, Text: text}), nil
+	return strings.TrimSpace(strings.TrimPrefix(out.String(), header)), nil
 }
 
 // commentsOf lists the comments above, inside and after a statement.

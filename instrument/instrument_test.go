@@ -7,11 +7,13 @@ import (
 	"go/types"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/go/packages"
+	"pgregory.net/rapid"
 
 	"github.com/nprog/nprog/analyzer"
 	"github.com/nprog/nprog/instrument"
@@ -23,7 +25,7 @@ func load(t *testing.T, src string) (*packages.Package, []analyzer.Mutant) {
 	dir := fixture.Module(t, "")
 	fixture.Write(t, filepath.Join(dir, "p.go"), []byte(src))
 	pkg := fixture.Load(t, dir)
-	return pkg, fixture.Analyze[*analyzer.Result](t, analyzer.Mutants(analyzer.Options{Donors: 8, Pointless: true}), pkg).Mutants
+	return pkg, fixture.Analyze[*analyzer.Result](t, analyzer.Mutants(analyzer.Options{Operators: analyzer.Operators(), Donors: 8, Pointless: true}), pkg).Mutants
 }
 
 type importer map[string]*packages.Package
@@ -69,6 +71,32 @@ func TestEveryMutantCompilesAndDiffers(t *testing.T) {
 			}
 			if len(operators) != len(analyzer.Operators()) {
 				t.Errorf("the sample exercises only %v", operators)
+			}
+		})
+	}
+}
+
+func TestMutantsCompileTogether(t *testing.T) {
+	t.Parallel()
+	_, plain, _ := strings.Cut(fixture.Awkward, "-- p.go --\n")
+	for _, src := range []string{plain, asWindowsSavesIt(plain)} {
+		pkg, mutants := load(t, src)
+		mutants = slices.DeleteFunc(mutants, func(m analyzer.Mutant) bool { return m.Operator == analyzer.Constant })
+		deletes := slices.DeleteFunc(slices.Clone(mutants), func(m analyzer.Mutant) bool { return m.Operator != analyzer.Delete })
+		rapid.Check(t, func(t *rapid.T) {
+			var chosen []analyzer.Mutant
+			for _, m := range rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(mutants), rapid.SampledFrom(deletes)), 20, 80).Draw(t, "mutants") {
+				if !slices.ContainsFunc(chosen, func(other analyzer.Mutant) bool { return instrument.Overlap(m, other) }) {
+					chosen = append(chosen, m)
+				}
+			}
+			changed, err := instrument.ApplyAll(pkg.Types, map[string][]byte{pkg.GoFiles[0]: []byte(src)}, chosen)
+			if err != nil {
+				t.Fatal(err)
+			}
+			text := changed[pkg.GoFiles[0]]
+			if err := typeCheck(pkg, text); err != nil || string(text) == src || bytes.Contains(text, []byte("\r\n")) != (src != plain) {
+				t.Fatalf("%v in\n%s", err, text)
 			}
 		})
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nprog/nprog/internal/probe/search"
 	"github.com/nprog/nprog/internal/probe/value"
+	"github.com/nprog/nprog/internal/source"
 )
 
 // A Value is a copy of a Go value, or a variable. It means something together with its type.
@@ -229,7 +230,7 @@ func (a *API) needsHiddenName(o *op) bool {
 	}
 	s := a.newScope(func(string) bool { return false }, func(string) bool { return false })
 	code := o.closure(s.printer())
-	return slices.ContainsFunc(tokens(code+"\n"+s.helpers.added.String()), hidden)
+	return slices.ContainsFunc(source.Tokens(code+"\n"+s.helpers.added.String()), hidden)
 }
 
 // dropUncallable keeps the operations whose arguments the others can make.

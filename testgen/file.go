@@ -1,13 +1,11 @@
 package testgen
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/format"
 	"go/parser"
-	"go/scanner"
 	"go/token"
 	"go/types"
 	"maps"
@@ -135,7 +133,7 @@ func (f File) parse(src []byte, pkg *types.Package) (*merge, error) {
 
 // has reports whether the file holds some code, however it is laid out.
 func (m *merge) has(code string) bool {
-	join := func(code string) string { return "\x00" + strings.Join(tokens(code), "\x00") + "\x00" }
+	join := func(code string) string { return "\x00" + strings.Join(source.Tokens(code), "\x00") + "\x00" }
 	return strings.Contains(join(string(m.src)), join(code))
 }
 
@@ -224,18 +222,7 @@ func (m *merge) hasRow(rows *ast.CompositeLit, args []string) bool {
 
 // reads reports whether a node has the tokens of code.
 func (m *merge) reads(n ast.Node, code string) bool {
-	return slices.Equal(tokens(m.text(n.Pos(), n.End())), tokens(code))
-}
-
-func tokens(code string) (list []string) {
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(code)), []byte(code), nil, 0)
-	for _, tok, lit := s.Scan(); tok != token.EOF; _, tok, lit = s.Scan() {
-		if tok != token.SEMICOLON {
-			list = append(list, cmp.Or(lit, tok.String()))
-		}
-	}
-	return list
+	return slices.Equal(source.Tokens(m.text(n.Pos(), n.End())), source.Tokens(code))
 }
 
 func (m *merge) text(start, end token.Pos) string {

@@ -81,6 +81,12 @@ func (t Tool) Load(ctx context.Context, paths []string) ([]*packages.Package, er
 	}, paths...)
 }
 
+// Build builds a command.
+func (t Tool) Build(ctx context.Context, path, binary string, flags ...string) error {
+	_, err := t.run(ctx, slices.Concat([]string{"build", "-o", binary}, t.Flags.Build, flags, []string{path})...)
+	return err
+}
+
 // BuildTest builds the test binary of a package.
 func (t Tool) BuildTest(ctx context.Context, path, binary string, flags ...string) error {
 	args := []string{"test", "-c", "-vet=off", "-o", binary}

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-//go:embed switches/*.go value/*.go search/*.go
+//go:embed switches/*.go value/*.go search/*.go calls/*.go
 var sources embed.FS
 
 const ownPath = "github.com/nprog/nprog/internal/probe"

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,10 @@ type Plan struct {
 	Suites  []*Package
 	Mutants []*Mutant
 	Meter   weave.Meter
+	// Programs asks for the commands that the suites are, and not for their tests.
+	Programs bool
+	// Logged are the packages that log the calls which enter them.
+	Logged []*Package
 	// Marks are passed on to [weave.File].
 	Marks map[token.Pos]int
 	// Tests are test files to add or replace, by path.
@@ -61,7 +66,7 @@ func (p *Project) Build(ctx context.Context, plan Plan) (*Build, error) {
 		if err != nil {
 			return nil, err
 		}
-		refused, err := p.buildAll(ctx, pending, files, b.Binaries, plan.Built)
+		refused, err := p.buildAll(ctx, Plan{Suites: pending, Programs: plan.Programs, Built: plan.Built}, files, b.Binaries)
 		if err != nil {
 			return nil, err
 		}
@@ -70,7 +75,7 @@ func (p *Project) Build(ctx context.Context, plan Plan) (*Build, error) {
 			if err != nil {
 				return nil, err
 			}
-			broken, err := p.buildAll(ctx, slices.Collect(maps.Keys(refused)), unwoven, map[*Package]string{}, nil)
+			broken, err := p.buildAll(ctx, Plan{Suites: slices.Collect(maps.Keys(refused)), Programs: plan.Programs}, unwoven, map[*Package]string{})
 			if err != nil {
 				return nil, err
 			}
@@ -121,14 +126,18 @@ func (p *Project) weave(plan Plan, omitted weave.Omissions, b *Build) (map[strin
 	assigned := map[*analyzer.Mutant]switches.Switch{}
 	for _, pkg := range p.Packages {
 		var names []string
-		if slices.Contains(plan.Suites, pkg) {
+		logged := slices.Contains(plan.Logged, pkg)
+		if slices.Contains(plan.Suites, pkg) && !plan.Programs {
 			names = slices.Concat(pkg.Files, pkg.testFilesWith(plan.Tests))
-		} else if mutated[pkg] {
+		} else if mutated[pkg] || logged || slices.Contains(plan.Suites, pkg) {
 			names = pkg.Files
 		}
 		files := make([]weave.File, len(names))
 		for i, name := range names {
 			files[i] = weave.File{Name: name, Source: plan.Tests[name], Mutants: byFile[name], Omit: omitted[name]}
+			if logged {
+				files[i].LogAs = pkg.Path
+			}
 			if pkg.Loaded != nil {
 				files[i].Syntax, files[i].Types = pkg.syntaxOf(name), pkg.Loaded.TypesInfo
 				files[i].Marks = plan.Marks
@@ -174,7 +183,11 @@ func (pkg *Package) testFilesWith(added map[string][]byte) []string {
 }
 
 // buildAll adds to binaries, and returns the compiler's output for the suites that it refused.
-func (p *Project) buildAll(ctx context.Context, suites []*Package, files map[string][]byte, binaries map[*Package]string, built func()) (map[*Package]string, error) {
+func (p *Project) buildAll(ctx context.Context, plan Plan, files map[string][]byte, binaries map[*Package]string) (map[*Package]string, error) {
+	suites, built, build := plan.Suites, plan.Built, p.Tool.BuildTest
+	if plan.Programs {
+		build = p.Tool.Build
+	}
 	dir, err := p.Sandbox.TempDir()
 	if err != nil {
 		return nil, err
@@ -188,9 +201,9 @@ func (p *Project) buildAll(ctx context.Context, suites []*Package, files map[str
 	group.SetLimit(p.jobs)
 	for i, suite := range suites {
 		group.Go(func() error {
-			paths[i] = filepath.Join(dir, strconv.Itoa(i), suite.binaryName())
+			paths[i] = filepath.Join(dir, strconv.Itoa(i), suite.binaryName(!plan.Programs))
 			if errs[i] = ctx.Err(); errs[i] == nil {
-				errs[i] = p.Tool.BuildTest(ctx, suite.Path, paths[i], overlay.Flag)
+				errs[i] = build(ctx, suite.Path, paths[i], overlay.Flag)
 			}
 			if errs[i] == nil && built != nil {
 				built()
@@ -222,11 +235,25 @@ func Refusal(err error) (string, bool) {
 	return failure.Output, true
 }
 
-func (pkg *Package) binaryName() string {
-	if runtime.GOOS == "windows" {
-		return filepath.Base(pkg.Path) + ".test.exe"
+func (pkg *Package) binaryName(test bool) string {
+	name := filepath.Base(pkg.Path)
+	if test {
+		name += ".test"
 	}
-	return filepath.Base(pkg.Path) + ".test"
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	return name
+}
+
+// BuildOriginal builds a command from the user's own tree, as go build would. It writes nothing there.
+func (p *Project) BuildOriginal(ctx context.Context, pkg *Package) (string, error) {
+	dir, err := p.Sandbox.TempDir()
+	if err != nil {
+		return "", err
+	}
+	binary := filepath.Join(dir, pkg.binaryName(false))
+	return binary, gotool.Tool{Dir: p.Dir, Flags: p.Flags, Exec: p.Tool.Exec}.Build(ctx, pkg.Path, binary)
 }
 
 // BuildPlain builds a suite's binary in a box as go test would, after putting files there. It has no
@@ -235,7 +262,7 @@ func (p *Project) BuildPlain(ctx context.Context, box *sandbox.Box, suite *Packa
 	if err := Prepare(ctx, box, files); err != nil {
 		return "", err
 	}
-	binary, err := box.Output(slot, suite.binaryName())
+	binary, err := box.Output(slot, suite.binaryName(true))
 	if err != nil {
 		return "", err
 	}
@@ -269,8 +296,8 @@ func (p *Project) RunTests(ctx context.Context, box *sandbox.Box, suite *Package
 	if err != nil {
 		return sandbox.Result{}, err
 	}
-	c.Dir, c.Limits.Reserves = suite.Dir, p.Flags.Sanitized()
-	c.Env = append(c.Env, "PATH="+strings.Join([]string{filepath.Join(p.GOROOT, "bin"), os.Getenv("PATH")}, string(filepath.ListSeparator)))
+	c.Dir, c.Limits.Reserves = cmp.Or(c.Dir, suite.Dir), p.Flags.Sanitized()
+	c.Env = append(slices.Clip(c.Env), "PATH="+strings.Join([]string{filepath.Join(p.GOROOT, "bin"), os.Getenv("PATH")}, string(filepath.ListSeparator)))
 	if p.WorkFile != "" && os.Getenv("GOWORK") != "" {
 		c.Env = append(c.Env, "GOWORK="+box.Path(p.Sandbox.Map(p.WorkFile)))
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,6 +31,11 @@ type Config struct {
 	Mutants  analyzer.Options
 	Writable []string
 	Jobs     int
+
+	// Also, if set, chooses by their directories among the packages of the module that the named ones link.
+	Also func(dir string) bool
+	// Listed, if set, is called before the packages are loaded. It may change the snapshot, and the options.
+	Listed func(*Project, *analyzer.Options) error
 }
 
 // A Project is an open snapshot. Paths in it are the snapshot's until [Project.Relative] turns them back.
@@ -44,11 +50,13 @@ type Project struct {
 	sources sync.Map // by path
 }
 
-// A Package is one that the user named.
+// A Package is one that the user named, or that [Config.Also] chose.
 type Package struct {
 	Path, Name, Dir string
 	// Err says why there is nothing else to know.
 	Err error
+	// Imported says that the user did not name it.
+	Imported bool
 
 	Files, TestFiles []string
 	Embeds           []string        // the files that it and its tests embed
@@ -58,12 +66,6 @@ type Package struct {
 
 	module, moduleDir string
 	usesCgo           bool
-}
-
-// A Mutant is one of a package's.
-type Mutant struct {
-	analyzer.Mutant
-	Package *Package
 }
 
 // Open takes the snapshot, loads the packages and finds their mutants.
@@ -100,6 +102,16 @@ func Open(ctx context.Context, config Config) (_ *Project, err error) {
 	}
 	if err := p.list(ctx, config.Patterns); err != nil {
 		return nil, err
+	}
+	if config.Also != nil {
+		if err := p.listImports(ctx, config.Also); err != nil {
+			return nil, err
+		}
+	}
+	if config.Listed != nil {
+		if err := config.Listed(p, &config.Mutants); err != nil {
+			return nil, err
+		}
 	}
 	return p, p.load(ctx, config.Mutants)
 }
@@ -149,6 +161,28 @@ func (p *Project) list(ctx context.Context, given []string) error {
 	return nil
 }
 
+func (p *Project) listImports(ctx context.Context, wanted func(dir string) bool) error {
+	paths := map[string]bool{}
+	for _, pkg := range p.Packages {
+		maps.Copy(paths, pkg.Links)
+	}
+	for _, pkg := range p.Packages {
+		delete(paths, pkg.Path)
+		delete(paths, pkg.Path+"_test")
+	}
+	if maps.DeleteFunc(paths, func(path string, _ bool) bool { return p.IsStandard(path) }); len(paths) == 0 {
+		return nil
+	}
+	listed, err := p.Tool.List(ctx, slices.Sorted(maps.Keys(paths)))
+	for _, l := range listed {
+		if l.ForTest == "" && paths[l.ImportPath] && l.Module != nil && l.Module.Main && wanted(l.Dir) {
+			pkg := p.newPackage(l)
+			pkg.Imported, pkg.TestFiles, p.Packages = true, nil, append(p.Packages, pkg)
+		}
+	}
+	return err
+}
+
 func (p *Project) newPackage(l gotool.Listed) *Package {
 	paths := func(lists ...[]string) (all []string) {
 		for _, name := range slices.Concat(lists...) {
@@ -159,6 +193,9 @@ func (p *Project) newPackage(l gotool.Listed) *Package {
 	pkg := &Package{
 		Path: p.Sandbox.Unmap(l.ImportPath), Name: l.Name, Dir: l.Dir, Links: map[string]bool{l.ImportPath: true},
 		Files: paths(l.GoFiles), TestFiles: paths(l.TestGoFiles, l.XTestGoFiles), Embeds: paths(l.EmbedFiles, l.TestEmbedFiles, l.XTestEmbedFiles),
+	}
+	for _, dep := range l.Deps {
+		pkg.Links[dep] = true
 	}
 	switch {
 	case l.Error != nil && l.Error.Pos == "" && l.Name == "":

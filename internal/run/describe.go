@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/nprog/nprog/analyzer"
-	"github.com/nprog/nprog/instrument"
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/probe/value"
 	"github.com/nprog/nprog/internal/project"
-	"github.com/nprog/nprog/internal/source"
 	"github.com/nprog/nprog/internal/witness"
 	"github.com/nprog/nprog/testgen"
 )
@@ -26,7 +23,7 @@ func (r *run) describe() (map[*witness.Witness]*finding.Finding, error) {
 		if !ok {
 			continue
 		}
-		d, err := describeMutant(r.project, m, r.Patches)
+		d, err := r.project.Describe(m, r.Patches)
 		if err != nil {
 			return nil, err
 		}
@@ -79,50 +76,6 @@ func (r *run) notes() []string {
 		notes = append(notes, path+": no test files")
 	}
 	return notes
-}
-
-func describeMutant(p *project.Project, m *project.Mutant, patch bool) (*finding.Mutant, error) {
-	place := func(pos token.Position) finding.Place {
-		return finding.Place{File: filepath.ToSlash(p.Relative(pos.Filename)), Line: pos.Line, Column: pos.Column}
-	}
-	src, err := p.Source(m.Position.Filename)
-	if err != nil {
-		return nil, err
-	}
-	d := &finding.Mutant{
-		ID: m.ID, Package: m.Package.Path, Place: place(m.Position), Function: m.Function,
-		Operator: string(m.Operator), Original: m.Original, Replacement: m.Replacement, Diff: diff(src, m.Mutant),
-	}
-	if m.Operator == analyzer.Append {
-		d.Donor = new(place(m.Donor))
-	}
-	if patch {
-		d.Patch, err = instrument.Patch(d.File, src, m.Mutant)
-	}
-	return d, err
-}
-
-// diff shows an edit without its repairs and its indentation.
-func diff(src []byte, m analyzer.Mutant) (lines []string) {
-	first, last := source.Lines(src, m.Position.Offset, m.Position.Offset+len(m.Original))
-	before := string(src[first:last])
-	indent := before[:len(before)-len(strings.TrimLeft(before, " \t"))]
-	add := func(mark, code string) {
-		for line := range strings.Lines(code) {
-			lines = append(lines, mark+strings.TrimRight(strings.TrimPrefix(line, indent), "\r\n"))
-		}
-	}
-	switch m.Operator {
-	case analyzer.Delete:
-		add("-", m.Original)
-	case analyzer.Append:
-		add(" ", m.Original)
-		add("+", strings.TrimPrefix(m.Edit.Text, "; "))
-	default:
-		add("-", before)
-		add("+", string(src[first:m.Edit.Start])+m.Edit.Text+string(src[m.Edit.End:last]))
-	}
-	return lines
 }
 
 // describeWitness gives the witness to its mutants. It returns the finding, and how telling that is.

@@ -71,7 +71,7 @@ func Apply(ctx context.Context, config project.Config, id string) (*finding.Muta
 	if err != nil {
 		return nil, p.Explain(err)
 	}
-	return describeMutant(p, m, false)
+	return p.Describe(m, false)
 }
 
 // shortestID is the length below which the start of an id is not taken for it.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,18 +22,19 @@ type Box struct {
 	name      string
 	dir, tmp  string
 	computing bool // it holds one of the sandbox's cores
+	held      bool // it needs none; see Hold
 
 	changes   *watcher
 	stale     bool
-	binaries  map[string]string // by the path of the original
-	launchers [2]*launcher      // with and without the network
+	binaries  map[string]string    // by the path of the original
+	launchers map[string]*launcher // by their rules
 }
 
 func newBox(s *Sandbox, n int) *Box {
 	name := fmt.Sprintf("w%03d", n)
 	return &Box{
 		sandbox: s, name: name, dir: filepath.Join(s.dir, name), tmp: filepath.Join(s.tmp, fmt.Sprint(n)),
-		stale: true, binaries: map[string]string{},
+		stale: true, binaries: map[string]string{}, launchers: map[string]*launcher{},
 	}
 }
 
@@ -73,6 +76,56 @@ func (b *Box) Reset(ctx context.Context) error {
 		b.changes, b.stale = b.changes.watch(dirs), false
 	}
 	return clearDir(b.tmp)
+}
+
+// Changes returns what has become of the files that processes have written, made or removed since
+// the last Reset, by their path in the snapshot. It reads only the start of a long one.
+func (b *Box) Changes(limit int64) map[string]Change {
+	if b.stale = b.stale || b.changes.fired(); !b.stale {
+		return nil
+	}
+	from := b.sandbox.Map(b.sandbox.top)
+	changes, seen := map[string]Change{}, map[string]bool{}
+	_ = filepath.WalkDir(b.Path(from), func(path string, d fs.DirEntry, _ error) error { // what cannot be read counts as removed
+		rel, _ := below(b.Path(from), path)
+		want, known := b.sandbox.tree[rel]
+		if seen[rel] = d != nil; d == nil || known && want.describes(path, d) {
+			return nil
+		}
+		if c := readChange(path, limit); !known || c != readChange(filepath.Join(from, rel), limit) {
+			changes[filepath.Join(from, rel)] = c
+		}
+		return nil
+	})
+	for rel := range b.sandbox.tree {
+		if !seen[rel] {
+			changes[filepath.Join(from, rel)] = Change{Removed: true}
+		}
+	}
+	return changes
+}
+
+// A Change is the new state of a file.
+type Change struct {
+	Removed bool
+	Mode    fs.FileMode
+	Size    int64
+	Content string // of a link, its target
+}
+
+func readChange(path string, limit int64) Change {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return Change{Removed: true}
+	}
+	c := Change{Mode: info.Mode()}
+	if !info.Mode().IsRegular() {
+		c.Content, _ = os.Readlink(path) // if it is one
+	} else if f, err := os.Open(path); err == nil {
+		text, _ := io.ReadAll(io.LimitReader(f, limit))
+		c.Size, c.Content, _ = info.Size(), string(text), f.Close()
+	}
+	return c
 }
 
 // clearDir empties a directory, but for the subdirectories named.

@@ -36,16 +36,16 @@ type launcher struct {
 	replies  chan error
 }
 
-func newLauncher(writable []string, offline bool) (*launcher, error) {
+func newLauncher(r rules) (*launcher, error) {
 	l := &launcher{make(chan *exec.Cmd), make(chan error)}
-	go l.serve(writable, offline)
+	go l.serve(r)
 	if err := <-l.replies; err != nil {
 		return nil, fmt.Errorf("confining the tests: %w", err)
 	}
 	return l, nil
 }
 
-func (l *launcher) serve(writable []string, offline bool) {
+func (l *launcher) serve(r rules) {
 	runtime.LockOSThread()
 	if unix.Gettid() == unix.Getpid() {
 		// The main thread stands for the process, so keep it busy while another is chosen.
@@ -54,13 +54,13 @@ func (l *launcher) serve(writable []string, offline bool) {
 		go func() {
 			runtime.LockOSThread()
 			close(done)
-			l.serve(writable, offline)
+			l.serve(r)
 		}()
 		<-done
 		return
 	}
 	// The thread is never unlocked, so it ends with this goroutine.
-	err := confineThread(writable, offline)
+	err := confineThread(r)
 	if l.replies <- err; err != nil {
 		return
 	}
@@ -81,12 +81,15 @@ func (l *launcher) close() {
 	}
 }
 
-func confineThread(writable []string, offline bool) error {
+func confineThread(r rules) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
 	}
-	if offline {
-		if err := denySockets(); err != nil {
+	if r.humble {
+		_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), 19) // it is only a courtesy
+	}
+	if r.network.Access != Unrestricted {
+		if err := filterSockets(r.network); err != nil {
 			return err
 		}
 	}
@@ -98,26 +101,34 @@ func confineThread(writable []string, offline bool) error {
 	if version >= 3 {
 		onFiles |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
-	rules := unix.LandlockRulesetAttr{Handled_access_fs: onFiles | unix.LANDLOCK_ACCESS_FS_REFER |
+	handled := unix.LandlockRulesetAttr{Handled_access_fs: onFiles | unix.LANDLOCK_ACCESS_FS_REFER |
 		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR |
 		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK |
 		unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK | unix.LANDLOCK_ACCESS_FS_MAKE_SYM}
-	if version >= 6 {
-		rules.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
+	if len(r.network.Ports) > 0 {
+		handled.Handled_access_net = unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
 	}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&rules)), unsafe.Sizeof(rules), 0)
+	if version >= 6 {
+		handled.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
+	}
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
 	if errno != 0 {
 		return errno
 	}
 	defer func() { _ = unix.Close(int(ruleset)) }()
 
+	for _, port := range r.network.Ports {
+		if err := allowPort(ruleset, port); err != nil {
+			return err
+		}
+	}
 	for _, device := range []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"} {
 		_ = allow(ruleset, device, onFiles) // not every machine has them all
 	}
-	for _, path := range writable {
+	for _, path := range r.writable {
 		access := onFiles
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			access = rules.Handled_access_fs
+			access = handled.Handled_access_fs
 		}
 		if err := allow(ruleset, path, access); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
@@ -138,21 +149,6 @@ func allow(ruleset uintptr, path string, access uint64) error {
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
 	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
 		return errno
-	}
-	return nil
-}
-
-// denySockets makes socket(2) fail. Landlock's own network rules cover only TCP.
-func denySockets() error {
-	filter := []unix.SockFilter{
-		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: 0}, // the number of the system call
-		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: unix.SYS_SOCKET, Jf: 1},
-		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)},
-		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
-	}
-	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return fmt.Errorf("seccomp: %w", errno)
 	}
 	return nil
 }

@@ -2,7 +2,10 @@
 
 package sandbox
 
-import "os/exec"
+import (
+	"errors"
+	"os/exec"
+)
 
 // Systems other than Linux get no confinement, no figures on a running process, and a walk of the copy after each.
 
@@ -11,11 +14,19 @@ func Protection() string {
 	return "tests run in a disposable copy; on this system nothing stops a write to a path outside it"
 }
 
+// Check says why this machine cannot hold a process to the network given, or returns nil.
+func (n Network) Check() error {
+	if n.Access != Unrestricted {
+		return errors.New("only Linux can keep a process from the network")
+	}
+	return nil
+}
+
 type launcher struct{}
 
-func newLauncher([]string, bool) (*launcher, error) { return &launcher{}, nil }
-func (*launcher) start(cmd *exec.Cmd) error         { return cmd.Start() }
-func (*launcher) close()                            {}
+func newLauncher(rules) (*launcher, error)  { return &launcher{}, nil }
+func (*launcher) start(cmd *exec.Cmd) error { return cmd.Start() }
+func (*launcher) close()                    {}
 
 func limitResources(int, Limits) {}
 func killStrays(int)             {}

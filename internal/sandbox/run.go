@@ -1,12 +1,15 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -17,7 +20,11 @@ type Command struct {
 	Dir  string   // in the snapshot
 	Env  []string // added to ours
 
-	Offline bool // deny it the network
+	Stdin io.Reader
+	// Stdout, if set, gets the standard output, which is then not in the result.
+	Stdout io.Writer
+
+	Network Network
 	Limits  Limits
 	// Overdue, if not 0, is when a process that sleeps starts to lend its core. Before that it may
 	// wake at any moment, and tests that watch the clock must not find the machine crowded.
@@ -25,6 +32,22 @@ type Command struct {
 	// Progress, if set, is asked when the time is up. If it reports progress, the time starts anew.
 	Progress func() bool
 }
+
+// A Network is what a process may do with sockets.
+type Network struct {
+	Access Access
+	Ports  []uint16 // the TCP ports, on any host, that one with Listening may connect to
+}
+
+// An Access is a degree of freedom on the network.
+type Access int
+
+// The degrees.
+const (
+	Unrestricted Access = iota
+	Offline             // no sockets
+	Listening           // it may accept TCP connections
+)
 
 // Limits bound a process. A zero is no limit.
 type Limits struct {
@@ -76,7 +99,7 @@ func (b *Box) Run(ctx context.Context, c Command) (Result, error) {
 	if err := b.Compute(ctx); err != nil {
 		return Result{}, err
 	}
-	launch, err := b.launcher(c.Offline)
+	launch, err := b.launcher(c.Network)
 	if err != nil {
 		return Result{}, err
 	}
@@ -90,7 +113,7 @@ func (b *Box) Run(ctx context.Context, c Command) (Result, error) {
 		return Result{}, err
 	}
 	defer func() { _ = r.Close() }()
-	cmd.Stdout, cmd.Stderr = w, w
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, cmp.Or(c.Stdout, io.Writer(w)), w, time.Second
 	start := time.Now()
 	g, err := b.sandbox.guard.start(cmd, launch.start)
 	if err := errors.Join(err, w.Close()); err != nil {
@@ -117,7 +140,7 @@ func (b *Box) Run(ctx context.Context, c Command) (Result, error) {
 
 // Compute waits until the box has a core again, if it has lent its own.
 func (b *Box) Compute(ctx context.Context) error {
-	if !b.computing {
+	if !b.computing && !b.held {
 		if err := acquire(ctx, b.sandbox.cores); err != nil {
 			return err
 		}
@@ -136,18 +159,26 @@ func (b *Box) lend() {
 // testCache is the build cache of tests that run the go command. Mutants stay out of the user's.
 func testCache() string { return filepath.Join(CacheDir(), "go-build") }
 
-func (b *Box) launcher(offline bool) (l *launcher, err error) {
-	slot := &b.launchers[0]
-	if offline {
-		slot = &b.launchers[1]
-	}
-	if *slot == nil {
+func (b *Box) launcher(network Network) (*launcher, error) {
+	key := fmt.Sprint(network, b.held)
+	if b.launchers[key] == nil {
 		if err := os.MkdirAll(testCache(), 0o700); err != nil {
 			return nil, err
 		}
-		*slot, err = newLauncher(append([]string{b.dir, b.tmp, testCache()}, b.sandbox.config.Writable...), offline)
+		l, err := newLauncher(rules{append([]string{b.dir, b.tmp, testCache()}, b.sandbox.config.Writable...), network, b.held})
+		if err != nil {
+			return nil, err
+		}
+		b.launchers[key] = l
 	}
-	return *slot, err
+	return b.launchers[key], nil
+}
+
+// rules are what a launcher holds its processes to.
+type rules struct {
+	writable []string
+	network  Network
+	humble   bool // they get only the processor time that nothing else wants
 }
 
 // supervise waits for the process to end, or ends it.
@@ -250,15 +281,30 @@ func (c *capture) String() string {
 // Trusted runs a program of the user's toolchain, unconfined, so that it and its children end with us.
 func (s *Sandbox) Trusted(ctx context.Context, cmd *exec.Cmd) error {
 	cmd.Env = append(cmd.Environ(), "GOTMPDIR="+s.dir) // so that what an interrupted build leaves goes too
+	return s.Attend(ctx, cmd, 0)
+}
+
+// Attend runs a program unconfined, so that it and its children end with us. When
+// the context ends, it is asked to stop, and has some grace to do so.
+func (s *Sandbox) Attend(ctx context.Context, cmd *exec.Cmd, grace time.Duration) error {
 	cmd.WaitDelay = time.Second
 	g, err := s.guard.start(cmd, (*exec.Cmd).Start)
 	if err != nil {
 		return err
 	}
 	defer s.guard.end(g)
-	defer context.AfterFunc(ctx, g.kill)()
-	if err := cmd.Wait(); ctx.Err() == nil {
-		return err
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err := <-exited:
+		return cmp.Or(ctx.Err(), err)
+	case <-ctx.Done():
 	}
+	if grace > 0 && cmd.Process.Signal(syscall.SIGTERM) == nil {
+		defer time.AfterFunc(grace, g.kill).Stop()
+	} else {
+		g.kill()
+	}
+	<-exited
 	return ctx.Err()
 }

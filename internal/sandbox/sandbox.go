@@ -223,6 +223,21 @@ func (s *Sandbox) Each(ctx context.Context, n int, task func(ctx context.Context
 	return ctx.Err()
 }
 
+// Hold calls task with a box that does not count against the jobs, for a process that mostly waits. Where
+// the system allows, such a process gives way to all others.
+func (s *Sandbox) Hold(ctx context.Context, task func(*Box) error) error {
+	b, err := s.take(ctx)
+	if err != nil {
+		return err
+	}
+	b.held, b.computing = true, false
+	defer func() {
+		b.held = false
+		s.give(b)
+	}()
+	return task(b)
+}
+
 // maxBoxes bounds the tasks that are under way. One whose process sleeps lends its core to
 // another, which is worth up to a gigabyte of further copies: hanging mutants do little else.
 func (s *Sandbox) maxBoxes() int {

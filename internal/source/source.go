@@ -150,3 +150,33 @@ func Declared(file *ast.File) map[string]bool {
 	})
 	return names
 }
+
+// FuncName returns F for a function and T.M for a method.
+func FuncName(fn *ast.FuncDecl) string {
+	if fn.Recv != nil && len(fn.Recv.List) > 0 {
+		for part := range ast.Preorder(fn.Recv.List[0].Type) {
+			if id, ok := part.(*ast.Ident); ok {
+				return id.Name + "." + fn.Name.Name
+			}
+		}
+	}
+	return fn.Name.Name
+}
+
+// Tokens splits code into its tokens, less comments and semicolons, so that layout makes no difference.
+func Tokens(code string) (list []string) {
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(code)), []byte(code), nil, 0)
+	for _, tok, lit := s.Scan(); tok != token.EOF; _, tok, lit = s.Scan() {
+		if tok != token.SEMICOLON {
+			list = append(list, cmp.Or(lit, tok.String()))
+		}
+	}
+	return list
+}
+
+// IsInert reports whether a program cannot notice that an unused import of a package has gone.
+func IsInert(path string) bool {
+	return slices.Contains(strings.Fields(`bufio bytes cmp context errors fmt io log maps math math/bits os path path/filepath
+		reflect regexp runtime slices sort strconv strings sync sync/atomic time unicode unicode/utf16 unicode/utf8`), path)
+}

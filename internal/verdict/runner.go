@@ -38,6 +38,8 @@ type runner struct {
 	original bool   // no mutant: watch it, and limit only its time
 	admit    string // a flaky test to run all the same
 	args     []string
+	skip     []string
+	adjust   func(*sandbox.Command, *switches.Control)
 	gauge    bool // see whether a recursion counts
 	shared   bool // the mutant is about state that tests share, so no test can kill it alone
 }
@@ -66,6 +68,9 @@ func (r runner) run(ctx context.Context, tests []string) (outcome, error) {
 	c, control, err := r.command(ctx, tests)
 	if err != nil {
 		return outcome{}, err
+	}
+	if r.adjust != nil {
+		r.adjust(&c, &control)
 	}
 	serial, turn := s.serial.Load(), s.turn.RLocker()
 	if serial {
@@ -116,6 +121,7 @@ func (r runner) command(ctx context.Context, tests []string) (c sandbox.Command,
 		flags = *r.Flags
 	}
 	skip := slices.DeleteFunc(s.flakyTests(), func(name string) bool { return name == r.admit })
+	skip = append(skip, r.skip...)
 	c.Path, c.Limits.Time = r.plain, timeLimit+3*s.usual.Time
 	if r.plain == "" {
 		skip = append(skip, s.disturbed...)

@@ -40,7 +40,9 @@ type Job struct {
 	Flags *gotool.Flags
 	// Killers names, for some mutants, a test of their own package that is expected to fail. No other is
 	// asked. The failure need not repeat, and a mutant that computes for long is unknown.
-	Killers  map[*project.Mutant]string
+	Killers map[*project.Mutant]string
+	// Covered, if not 0, limits the job to the first so many mutants of each package that a test reaches.
+	Covered  int
 	Progress finding.Progress
 }
 
@@ -60,6 +62,8 @@ type Result struct {
 
 	Verified  int
 	Overruled []*project.Mutant // those whose verdict a plain build changed
+
+	judge *judge
 }
 
 // A judge holds the state of one job.
@@ -103,10 +107,13 @@ func (t *trial) add(r ruling) {
 // Judge does a job. With an error, it still returns what was decided.
 func Judge(ctx context.Context, p *project.Project, job Job) (*Result, error) {
 	j := &judge{Job: job, project: p}
-	j.result = Result{Verdicts: map[*project.Mutant]Verdict{}, Failures: map[*project.Package]error{}}
+	j.result = Result{Verdicts: map[*project.Mutant]Verdict{}, Failures: map[*project.Package]error{}, judge: j}
 	j.Mutants = slices.DeleteFunc(slices.Clone(job.Mutants), func(m *project.Mutant) bool { return m.Equivalent })
 	err := j.prepare(ctx)
 
+	if job.Covered > 0 && err == nil {
+		job.Mutants = j.firstCovered(j.Mutants)
+	}
 	var trials []*trial
 	for _, m := range job.Mutants {
 		switch {

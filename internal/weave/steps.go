@@ -84,21 +84,13 @@ func (t *text) showArguments(fn *ast.FuncDecl) {
 	if fn.Body == nil || t.omits(fn.Body.Lbrace) {
 		return
 	}
-	args, name := arguments(fn.Type), fn.Name.Name
+	args := arguments(fn.Type)
 	if args == "" {
 		return
 	}
 	t.insert(fn.Body.Lbrace+1, "%s;", saw(args[len(", "):]))
-	if fn.Recv != nil && len(fn.Recv.List) > 0 {
-		for part := range ast.Preorder(fn.Recv.List[0].Type) {
-			if id, ok := part.(*ast.Ident); ok {
-				name = id.Name + "." + name
-				break
-			}
-		}
-	}
 	if fn.Name.IsExported() || t.tree.Name.Name == "main" {
-		t.insert(fn.Body.Lbrace+1, "if %[1]s.Recording { %[1]s.OnCall(%[2]q%[3]s) };", probe, name, args)
+		t.insert(fn.Body.Lbrace+1, "if %[1]s.Recording { %[1]s.OnCall(%[2]q%[3]s) };", probe, source.FuncName(fn), args)
 	}
 }
 

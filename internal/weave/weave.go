@@ -12,6 +12,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strings"
 
@@ -57,6 +58,8 @@ type File struct {
 	Types  *types.Info
 	// Marks are statements of Syntax, before which the number given is reported, whatever is omitted.
 	Marks map[token.Pos]int
+	// LogAs, if set, is the import path under which calls from outside the package are logged.
+	LogAs string
 }
 
 // Package weaves the files of one package. It returns the new text of those that change, and adds
@@ -70,7 +73,7 @@ func (w *Weaver) Package(files []File, assigned map[*analyzer.Mutant]switches.Sw
 			texts, trees = append(texts, &text{Weaver: w, File: f, tree: tree, tok: fset.File(tree.FileStart)}), append(trees, tree)
 		}
 	}
-	woven, waiting := map[string][]byte{}, waitingNames(trees)
+	woven, waiting, tested := map[string][]byte{}, waitingNames(trees), namesInTests(texts)
 	for _, t := range texts {
 		t.addSwitches(assigned)
 		switch isTest := strings.HasSuffix(t.Name, "_test.go"); {
@@ -78,6 +81,8 @@ func (w *Weaver) Package(files []File, assigned map[*analyzer.Mutant]switches.Sw
 		case w.Meter == Loops:
 			if isTest {
 				t.markTests()
+			} else if t.LogAs != "" {
+				t.logCalls(tested)
 			}
 			t.countTurns(waiting)
 		case !isTest:
@@ -100,6 +105,7 @@ type text struct {
 	tree    *ast.File
 	tok     *token.File
 	inserts []insert
+	logs    bool
 }
 
 type insert struct {
@@ -135,6 +141,9 @@ func (t *text) wrap(h analyzer.Host, open, end string) {
 
 func (t *text) render() []byte {
 	t.insert(t.tree.Name.End(), "; import %s %q", probe, t.Switches)
+	if t.logs {
+		t.insert(t.tree.Name.End(), "; import %s %q", logger, path.Join(path.Dir(t.Switches), "calls"))
+	}
 	slices.SortStableFunc(t.inserts, func(a, b insert) int {
 		return cmp.Or(a.offset-b.offset, int(a.layer-b.layer), a.depth-b.depth)
 	})
@@ -163,7 +172,7 @@ func (t *text) addSwitches(assigned map[*analyzer.Mutant]switches.Switch) {
 		for i, m := range byHost[h] {
 			assigned[m] = switches.Switch{Site: t.sites, Choice: i + 1}
 			code := string(t.Source[h.Start:m.Edit.Start]) + m.Edit.Text + string(t.Source[m.Edit.End:h.End])
-			if code = strings.TrimPrefix(source.OneLine(code), "; "); t.Meter == Steps {
+			if code = strings.Trim(source.OneLine(code), "; "); t.Meter == Steps {
 				code = t.withLoopSteps(code)
 			}
 			choices = append(choices, code)
@@ -189,6 +198,8 @@ func (t *text) addSwitch(h analyzer.Host, choices []string) {
 		t.wrap(h, chain("")+" else { ", " }")
 	case analyzer.GapHost:
 		t.inserts = append(t.inserts, insert{h.End, after, 0, "; " + chain("")})
+	case analyzer.BeforeHost:
+		t.inserts = append(t.inserts, insert{h.Start, before, 1, chain("") + "; "})
 	case analyzer.FallthroughHost:
 		t.wrap(h, "if "+at+" != 0 { break }; ", "")
 	case analyzer.ClauseHost:

@@ -45,7 +45,7 @@ func TestSwitchDoesWhatPatchDoes(t *testing.T) {
 	name := filepath.Join(dir, "p.go")
 	src := fixture.Read(t, name)
 	loaded := fixture.Load(t, dir)
-	found := fixture.Analyze[*analyzer.Result](t, analyzer.Mutants(analyzer.Options{Donors: 1}), loaded).Mutants
+	found := fixture.Analyze[*analyzer.Result](t, analyzer.Mutants(analyzer.Options{Operators: analyzer.Operators(), Donors: 1}), loaded).Mutants
 	var mutants []*analyzer.Mutant
 	for i, m := range found {
 		if m.Host.Kind != analyzer.NoHost {

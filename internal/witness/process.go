@@ -48,7 +48,7 @@ func (h *hunt) process(ctx context.Context, box *sandbox.Box, job search.Job, co
 	if !job.Record {
 		flags.Run, flags.Skip = "^"+testgen.HarnessTest+"$", ""
 		flags.Test = slices.DeleteFunc(slices.Clone(flags.Test), func(flag string) bool { return strings.HasPrefix(flag, "-test.cpu=") })
-		c.Offline, c.Limits = true, sandbox.Limits{Time: hangLimit, Memory: memoryLimit}
+		c.Network.Access, c.Limits = sandbox.Offline, sandbox.Limits{Time: hangLimit, Memory: memoryLimit}
 		c.Progress = func() bool {
 			info, err := os.Stat(reportFile)
 			grew := err == nil && info.Size() > written

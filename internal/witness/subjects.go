@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 
-	"golang.org/x/tools/go/ast/astutil"
 	"golang.org/x/tools/go/packages"
 
 	"github.com/nprog/nprog/analyzer"
@@ -141,7 +140,7 @@ func errorsIn(pkg *packages.Package) (list []*types.Var) {
 
 // keepsState reports whether the function around a mutant changes a package-level variable, or does something only once.
 func (h *hunt) keepsState(m *project.Mutant) bool {
-	path, _ := pathTo(h.Package.Loaded, m.Position)
+	path, _ := h.Package.Enclosing(m.Position)
 	if len(path) < 2 {
 		return false
 	}
@@ -162,8 +161,12 @@ func (h *hunt) chooseMutants(ctx context.Context, mutants []*project.Mutant) (sa
 	h.stateful = map[*project.Mutant]bool{}
 	for _, m := range mutants {
 		e, known := donated[m.Donor]
+		if m.Operator == analyzer.Append && !m.Donor.IsValid() {
+			h.skip("the appended statement is no longer in the package", m)
+			continue
+		}
 		if !known && m.Operator == analyzer.Append {
-			if e, err = h.caller.OfCode(ctx, statementAt(h.Package.Loaded, m.Donor)); err != nil {
+			if e, err = h.caller.OfCode(ctx, statementAt(h.Package, m.Donor)); err != nil {
 				return nil, err
 			}
 			donated[m.Donor] = e
@@ -177,24 +180,12 @@ func (h *hunt) chooseMutants(ctx context.Context, mutants []*project.Mutant) (sa
 	return safe, nil
 }
 
-func statementAt(pkg *packages.Package, at token.Position) (stmt ast.Node) {
-	path, pos := pathTo(pkg, at)
+func statementAt(pkg *project.Package, at token.Position) (stmt ast.Node) {
+	path, pos := pkg.Enclosing(at)
 	for _, n := range path {
 		if n.Pos() == pos {
 			stmt = n
 		}
 	}
 	return stmt
-}
-
-// pathTo returns the nodes around a position, from the innermost to the file.
-func pathTo(pkg *packages.Package, at token.Position) ([]ast.Node, token.Pos) {
-	for _, file := range pkg.Syntax {
-		if tok := pkg.Fset.File(file.FileStart); tok.Name() == at.Filename {
-			pos := tok.Pos(at.Offset)
-			path, _ := astutil.PathEnclosingInterval(file, pos, pos+1)
-			return path, pos
-		}
-	}
-	return nil, token.NoPos
 }

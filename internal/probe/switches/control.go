@@ -10,6 +10,8 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,12 +31,13 @@ type Control struct {
 	Gauge bool          // report whether the arguments of calls keep changing
 	Turns Turns         // a loop that is getting nowhere may be ended after this many; 0 for never
 	Usual map[int]Turns // what the longer loops make in the original, rounded down to a power of two
+	Log   Level         // of calls; the tests then run to their end, even after a failure
 	On    []Switch
 }
 
 // String gives the content of the control file.
 func (c Control) String() string {
-	text := fmt.Append(nil, c.Watch, c.Stack, c.Turns, len(c.On), map[bool]int{true: 1}[c.Gauge])
+	text := fmt.Append(nil, c.Watch, c.Stack, c.Turns, len(c.On), 2*int(c.Log)+map[bool]int{true: 1}[c.Gauge])
 	for _, s := range c.On {
 		text = fmt.Append(text, " ", s.Site, s.Choice)
 	}
@@ -57,7 +60,7 @@ func ParseControl(text string) (Control, error) {
 	if len(n) < 5 || len(n)%2 != 1 {
 		return Control{}, fmt.Errorf("malformed control %q", text)
 	}
-	c := Control{Watch: int(n[0]), Stack: int(n[1]), Turns: Turns(n[2]), Gauge: n[4] != 0, Usual: map[int]Turns{}}
+	c := Control{Watch: int(n[0]), Stack: int(n[1]), Turns: Turns(n[2]), Gauge: n[4]%2 != 0, Log: Level(n[4] / 2), Usual: map[int]Turns{}}
 	for i := 5; i < len(n); i += 2 {
 		if int64(len(c.On)) < n[3] {
 			c.On = append(c.On, Switch{int(n[i]), int(n[i+1])})
@@ -118,7 +121,7 @@ func Start(dir string) {
 		Choice[s.Site], Armed[s.Site] = uint16(s.Choice), true
 	}
 	OnReach = func(site int) { emit(Reached, uint64(site), "") }
-	Gauging = control.Gauge
+	Gauging, Logging = control.Gauge, control.Log
 	onTest, onSpin, onGauge = beginTest, isSuspect, examine
 	rearm()
 	emit(Live, 0, "")
@@ -137,6 +140,10 @@ func beginTest(name string, t []any) func() {
 		return func() {}
 	}
 	emit(Began, 0, name)
+	if Logging != 0 {
+		begun.Store(name, true)
+		latest.Store(name)
+	}
 	if len(t) == 1 {
 		remember(name, t[0])
 	}
@@ -150,6 +157,24 @@ func beginTest(name string, t []any) func() {
 			rearm()
 		}
 	}
+}
+
+// While calls are logged:
+var (
+	begun  sync.Map
+	latest atomic.Value
+)
+
+// HasBegun reports whether there has been a test of that name.
+func HasBegun(name string) bool {
+	_, ok := begun.Load(name)
+	return ok
+}
+
+// LatestTest returns the test that began last, if any has.
+func LatestTest() string {
+	name, _ := latest.Load().(string)
+	return name
 }
 
 func memory() (m runtime.MemStats) {

@@ -65,7 +65,7 @@ var watched struct {
 }
 
 func remember(name string, t any) {
-	if state, ok := t.(interface{ Failed() bool }); ok && len(control.On) > 0 {
+	if state, ok := t.(interface{ Failed() bool }); ok && len(control.On) > 0 && control.Log == 0 {
 		watched.Lock()
 		defer watched.Unlock()
 		watched.tests = append(watched.tests, test{name, state})

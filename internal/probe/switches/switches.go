@@ -20,6 +20,18 @@ var Armed [MaxSites]bool
 // Recording says whether functions pass their arguments to OnCall.
 var Recording bool
 
+// A Level says how much of each call is logged.
+type Level int
+
+// The levels above 0, at which nothing is.
+const (
+	Briefly Level = iota + 1
+	InDetail
+)
+
+// Logging is the level at which functions report to package calls.
+var Logging Level
+
 // Gauging says whether functions pass their numbers to Enter.
 var Gauging bool
 

@@ -131,3 +131,12 @@ func (s Sequence) Compare(other Sequence) int {
 		return cmp.Or(a.Op-b.Op, a.Times-b.Times, CompareAll(a.Args, b.Args))
 	})
 }
+
+// An Argument is one that a running program has given to a call.
+type Argument struct {
+	Type string `json:",omitempty"` // as package reflect spells it; empty for a nil interface
+	// Value is a copy; of a reader or a buffer, the text in it.
+	Value Value
+	// Call, if not 0, is the id of the earlier call that returned it, as its Result.
+	Call, Result int `json:",omitempty"`
+}
