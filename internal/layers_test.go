@@ -13,14 +13,15 @@ const module = "github.com/nprog/nprog/"
 // layers lists the packages from the top. Each may import only those on later lines.
 const layers = `
 	cmd/nprog-gen
-	internal/run internal/report internal/sweep
+	internal/run internal/report internal/sweep internal/variants
+	internal/shadow
 	internal/witness
-	internal/verdict
+	internal/verdict internal/system
 	internal/project
 	instrument testgen internal/weave
 	analyzer internal/effects testgen/internal/stub
 	internal/directive internal/finding internal/gotool internal/sandbox internal/store internal/source internal/probe internal/fixture
-	internal/probe/search
+	internal/probe/search internal/probe/calls
 	internal/probe/switches internal/probe/value
 	examples/median internal`
 

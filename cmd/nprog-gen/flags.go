@@ -15,6 +15,7 @@ import (
 	"github.com/nprog/nprog/analyzer"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/run"
+	"github.com/nprog/nprog/internal/verdict"
 )
 
 // bindMutants declares the flags that decide which mutants there are.
@@ -29,27 +30,45 @@ func bindMutants(set *flag.FlagSet, config *project.Config) {
 func bindJudging(set *flag.FlagSet, opts *run.Options) {
 	bindMutants(set, &opts.Project)
 	bounded(set, &opts.Search.Effort, "search", 4000, 0, 1e9, "try `N` inputs on each unnoticed mutant; 0 for verdicts only")
-	bounded(set, &opts.Project.Jobs, "p", 0, 1, 160, "run `N` processes at once (default: one for each core)")
-	opts.Project.Jobs = min(runtime.GOMAXPROCS(0), 160)
-	bounded(set, &opts.Verdict.MemoryMB, "memory", 2048, 64, 1<<20, "end a mutant that uses more than `MB`, or four times what the tests do")
-	set.BoolVar(&opts.Verdict.Patient, "patient", false, "end no loop or recursion early; wait for the time limit")
+	bindLimits(set, &opts.Project, &opts.Verdict)
+}
+
+func bindOperators(set *flag.FlagSet, config *project.Config) {
+	var lines []string
+	for operators := range slices.Chunk(analyzer.Operators(), 8) {
+		lines = append(lines, strings.Trim(fmt.Sprint(operators), "[]"))
+	}
+	set.Func("ops", "use the operators in `LIST`, separated by commas:\n"+strings.Join(lines, "\n"), parseOperators(&config.Mutants.Operators))
+}
+
+// bindLimits declares the flags that bound and confine mutants.
+func bindLimits(set *flag.FlagSet, config *project.Config, limits *verdict.Options) {
+	bounded(set, &config.Jobs, "p", 0, 1, 160, "run `N` processes at once (default: one for each core)")
+	config.Jobs = min(runtime.GOMAXPROCS(0), 160)
+	bounded(set, &limits.MemoryMB, "memory", 2048, 64, 1<<20, "end a mutant that uses more than `MB`, or four times what the tests do")
+	set.BoolVar(&limits.Patient, "patient", false, "end no loop or recursion early; wait for the time limit")
 	set.Func("writable", "let tests write below `PATH` too; may be repeated", func(path string) error {
 		path, err := filepath.Abs(path)
 		if err == nil {
 			_, err = os.Stat(path)
 		}
-		opts.Project.Writable = append(opts.Project.Writable, path)
+		config.Writable = append(config.Writable, path)
 		return err
 	})
 }
 
 // complete fills in what does not come from flags.
-func complete(opts *run.Options, patterns []string, otherwise string) (err error) {
-	if opts.Project.Patterns = patterns; len(patterns) == 0 {
-		opts.Project.Patterns = []string{otherwise}
-	}
+func complete(opts *run.Options, patterns []string, otherwise string) error {
 	opts.Verdict.Seed, opts.Search.Seed = opts.Project.Mutants.Seed, opts.Project.Mutants.Seed
-	opts.Project.Dir, err = os.Getwd()
+	return locate(&opts.Project, patterns, otherwise)
+}
+
+// locate says where a project is, and which packages it has if the user names none.
+func locate(config *project.Config, patterns []string, otherwise string) (err error) {
+	if config.Patterns = patterns; len(patterns) == 0 {
+		config.Patterns = []string{otherwise}
+	}
+	config.Dir, err = os.Getwd()
 	return err
 }
 

@@ -5,6 +5,11 @@
 //	nprog-gen run [flags] [packages]
 //	nprog-gen show [flags] ID [packages]
 //	nprog-gen apply [flags] ID [packages]
+//	nprog-gen variants [flags] [packages]
+//	nprog-gen shadow test [flags] [packages]
+//	nprog-gen shadow exec [flags] PKG -- ARGS
+//	nprog-gen shadow http [flags] PKG -- ARGS
+//	nprog-gen generate [flags] [packages]
 //
 // Run "nprog-gen help COMMAND" for a command's flags.
 package main
@@ -47,13 +52,20 @@ func main() {
 // A command is one job of the program.
 type command struct {
 	name, args, summary, help string
+	// passesOn says that what follows -- is for another program. The action gets it after a "--" of its own.
+	passesOn bool
 	// bind declares the flags, and returns what does the job once they are parsed.
 	bind func(*flag.FlagSet) action
 }
 
 type action func(ctx context.Context, c console, args []string) (status int, err error)
 
-func commands() []command { return []command{runCommand(), showCommand(), applyCommand()} }
+func commands() []command {
+	return []command{
+		runCommand(), showCommand(), applyCommand(),
+		variantsCommand(), shadowTestCommand(),
+	}
+}
 
 // A usageError is a mistake on the command line.
 type usageError string
@@ -72,7 +84,19 @@ func (c console) dispatch(ctx context.Context, args []string) int {
 		if len(args) == 0 {
 			return c.finish(exitDone, c.print(overview()))
 		}
-		name, args = args[0], []string{"-help"}
+		name, args = args[0], append(slices.Clip(args[1:min(2, len(args))]), "-help")
+		if name != "shadow" {
+			args = []string{"-help"}
+		}
+	}
+	if name == "shadow" {
+		if len(args) > 0 && slices.Contains([]string{"-h", "-help", "--help"}, args[0]) {
+			return c.finish(exitDone, c.print(overview()))
+		}
+		if len(args) == 0 || !slices.Contains([]string{"test", "exec", "http"}, args[0]) {
+			return c.finish(exitUsage, usageError("say what to shadow: nprog-gen shadow test, shadow exec or shadow http, with flags after that"))
+		}
+		name, args = name+" "+args[0], args[1:]
 	}
 	i := slices.IndexFunc(commands(), func(cmd command) bool { return cmd.name == name })
 	if i < 0 {
@@ -83,6 +107,10 @@ func (c console) dispatch(ctx context.Context, args []string) int {
 	set := flag.NewFlagSet(name, flag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	do := cmd.bind(set)
+	var passed []string
+	if i := slices.Index(args, "--"); i >= 0 && cmd.passesOn {
+		args, passed = args[:i], args[i:]
+	}
 	err := set.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
 		return c.finish(exitDone, c.print(cmd.manual(set)))
@@ -93,7 +121,7 @@ func (c console) dispatch(ctx context.Context, args []string) int {
 	if err != nil {
 		return c.finish(exitUsage, usageError(fmt.Sprintf("%v\nRun 'nprog-gen help %s' for its flags.", err, name)))
 	}
-	return c.finish(do(ctx, c, set.Args()))
+	return c.finish(do(ctx, c, slices.Concat(set.Args(), passed)))
 }
 
 // finish reports an error, and returns the exit status.
@@ -132,7 +160,7 @@ func overview() string {
 	var text strings.Builder
 	text.WriteString("nprog-gen shows what a package's tests miss, and writes the missing tests.\n\nUsage:\n\n")
 	for _, cmd := range commands() {
-		fmt.Fprintf(&text, "\tnprog-gen %-28s  %s\n", cmd.name+" "+cmd.args, cmd.summary)
+		fmt.Fprintf(&text, "\tnprog-gen %-34s  %s\n", cmd.name+" "+cmd.args, cmd.summary)
 	}
 	return text.String() + "\nRun 'nprog-gen help COMMAND' for more.\n"
 }

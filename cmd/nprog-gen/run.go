@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/nprog/nprog/analyzer"
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/report"
 	"github.com/nprog/nprog/internal/run"
@@ -35,14 +32,12 @@ The exit status is 0 when done, 1 for findings under -check, 2 for a usage error
 func bindRun(set *flag.FlagSet) action {
 	var opts run.Options
 	bindJudging(set, &opts)
-	asJSON := set.Bool("json", false, "print one JSON document")
+	out := bindOutput(set)
 	check := set.Bool("check", false, "exit with status 1 if there is a finding or a crash; with -search=0, an unnoticed mutant")
-	verbose := set.Bool("v", false, "shorten nothing in the report")
 	set.BoolVar(&opts.Write, "write", false, "add the findings to the tests, in files named *_nprog_test.go")
 	set.Func("only", "write only the findings with these `IDS`", parseIDs(&opts.Only))
 	set.Func("except", "write all but the findings with these `IDS`", parseIDs(&opts.Except))
-	operators := analyzer.Operators()
-	set.Func("ops", fmt.Sprintf("use only the operators in `LIST`, separated by commas:\n%s\n%s", list(operators[:7]), list(operators[7:])), parseOperators(&opts.Project.Mutants.Operators))
+	bindOperators(set, &opts.Project)
 	set.BoolVar(&opts.Project.Mutants.Pointless, "pointless", false, "also mutate logging, capacity hints, and zeros returned beside an error")
 	set.BoolVar(&opts.Verdict.Constants, "constants", false, "judge the mutants of constant declarations too, at a build each")
 	set.BoolFunc("verify", fmt.Sprintf("check %d verdicts by plain builds; -verify=N or -verify=all for more", defaultSample), parseSample(&opts.Verdict.Verify))
@@ -57,22 +52,16 @@ func bindRun(set *flag.FlagSet) action {
 		if err := complete(&opts, args, "."); err != nil {
 			return 0, err
 		}
-		opts.Patches = *asJSON
+		opts.Patches = out.json
 		r, err := c.perform(ctx, opts)
-		if *asJSON {
-			err = errors.Join(err, c.printJSON(r))
-		} else {
-			err = errors.Join(err, c.print(report.Text(r, c.style(*verbose))))
-		}
-		status := c.statusOf(r)
+		err = errors.Join(err, out.print(c, r, func(style report.Style) string { return report.Text(r, style) }))
+		status := c.statusOf(r.Errors)
 		if status == exitDone && *check && hasFindings(r, opts.Search.Effort > 0) {
 			status = exitFindings
 		}
 		return status, err
 	}
 }
-
-func list(operators []analyzer.Operator) string { return strings.Trim(fmt.Sprint(operators), "[]") }
 
 // perform shows progress while it does a run. There is always a report, and the error is one of usage.
 func (c console) perform(ctx context.Context, opts run.Options) (*finding.Report, error) {
@@ -82,27 +71,9 @@ func (c console) perform(ctx context.Context, opts run.Options) (*finding.Report
 	return run.Run(ctx, opts)
 }
 
-// statusOf prints the errors of a report.
-func (c console) statusOf(r *finding.Report) int {
-	for _, e := range r.Errors {
-		c.complain(e)
-	}
-	if len(r.Errors) > 0 {
-		return exitIncomplete
-	}
-	return exitDone
-}
-
 func hasFindings(r *finding.Report, searched bool) bool {
 	if searched {
 		return len(r.Findings)+len(r.Crashes) > 0
 	}
 	return slices.ContainsFunc(r.Mutants, func(m *finding.Mutant) bool { return m.Status.Unnoticed() })
-}
-
-func (c console) printJSON(r *finding.Report) error {
-	out := json.NewEncoder(c.out)
-	out.SetEscapeHTML(false)
-	out.SetIndent("", " ")
-	return out.Encode(r)
 }

@@ -37,7 +37,7 @@ func bindShow(set *flag.FlagSet) action {
 		case len(r.Mutants) > 0:
 			err = c.print(report.Mutant(r.Mutants[0], c.style(true)))
 		}
-		return c.statusOf(r), err
+		return c.statusOf(r.Errors), err
 	}
 }
 

@@ -109,3 +109,11 @@ func diff(src []byte, m analyzer.Mutant) (lines []string) {
 	}
 	return lines
 }
+
+// shortestID is the length below which the start of an id is not taken for it.
+const shortestID = 4
+
+// HasID reports whether what a user has given names an id.
+func HasID(id, given string) bool {
+	return len(given) >= shortestID && strings.HasPrefix(id, strings.ToLower(given))
+}

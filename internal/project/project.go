@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/checker"
@@ -327,6 +328,17 @@ func (p *Project) Localize(text string) string {
 func (p *Project) Explain(err error) error {
 	if text := p.Localize(err.Error()); text != err.Error() {
 		return errors.New(text)
+	}
+	return err
+}
+
+// Interpret names the cause of an error that is not about the code: an interruption, or a full disk.
+func Interpret(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	if strings.Contains(err.Error(), syscall.ENOSPC.Error()) {
+		return fmt.Errorf("%w\nMake room; the copies are in %s, and temporary files in %s", err, sandbox.CacheDir(), os.TempDir())
 	}
 	return err
 }

@@ -16,10 +16,7 @@ const shownFindings = 20
 // Text returns the report of a run. Errors are left to the caller.
 func Text(r *finding.Report, style Style) string {
 	p := &page{Style: style}
-	byID := map[string]*finding.Mutant{}
-	for _, m := range r.Mutants {
-		byID[m.ID] = m
-	}
+	mutants := byID(r.Mutants)
 	for _, c := range r.Crashes {
 		p.crash(c)
 	}
@@ -28,18 +25,39 @@ func Text(r *finding.Report, style Style) string {
 			p.line("... and %s; -v shows them.\n", count(len(r.Findings)-i, "more finding"))
 			break
 		}
-		p.finding(f, byID)
+		p.finding(f, mutants)
 	}
 	p.withoutWitness(r.Mutants)
 	p.undecided(r.Mutants)
 	p.unsearched(r.Unsearched)
-	var notes []string
-	for _, note := range r.Notes {
-		notes = append(notes, clean(note))
-	}
-	p.section("Notes:", notes)
+	p.notes(r.Notes)
 	p.summary(r)
 	return p.String()
+}
+
+func (p *page) notes(notes []string) {
+	var lines []string
+	for _, note := range notes {
+		lines = append(lines, clean(note))
+	}
+	p.section("Notes:", lines)
+}
+
+func (p *page) written(files []finding.Written) {
+	for _, w := range files {
+		p.line("Added %s to %s. Read the expected values: they are today's, right or wrong.", count(w.Cases, "case"), clean(w.File))
+	}
+}
+
+// action says what a mutant does, up to the name of its function.
+func action(m *finding.Mutant) string {
+	switch {
+	case m.Operator == "delete":
+		return "this is deleted from"
+	case m.Operator == "append" || m.Diff[0][0] == '+':
+		return "this is added to"
+	}
+	return "this is changed in"
 }
 
 // Mutant returns all that is known of one mutant.
@@ -89,14 +107,7 @@ func (p *page) leadUp(calls finding.Calls) string {
 
 func (p *page) finding(f *finding.Finding, byID map[string]*finding.Mutant) {
 	m := byID[f.ID]
-	what := "this is changed in"
-	switch m.Operator {
-	case "delete":
-		what = "this is deleted from"
-	case "append":
-		what = "this is added to"
-	}
-	p.line("%s  %s", p.bold(fmt.Sprint(place(m.Place), " no test notices when ", what, " ", m.Function)), p.faint("["+m.ID+"]"))
+	p.line("%s  %s", p.bold(fmt.Sprint(place(m.Place), " no test notices when ", action(m), " ", m.Function)), p.faint("["+m.ID+"]"))
 	p.diff(m.Diff)
 	also := ""
 	if n := len(f.Mutants) - 1; n > 0 {
@@ -165,6 +176,9 @@ func (p *page) brief(m *finding.Mutant) string {
 		edit = "delete " + short(m.Original)
 	case "append":
 		edit = "append " + short(m.Diff[len(m.Diff)-1][1:])
+	}
+	if m.Diff[0][0] == '+' {
+		edit = "insert " + short(m.Diff[0][1:])
 	}
 	if strings.HasPrefix(m.Operator, "int") || m.Operator == "boolean" || m.Operator == "return" || m.Operator == "constant" {
 		edit += " in " + short(m.Diff[0][1:])
@@ -306,8 +320,6 @@ func (p *page) summary(r *finding.Report) {
 	if r.Verified > 0 {
 		p.line("Checked %s by plain builds.", count(r.Verified, "verdict"))
 	}
-	for _, w := range r.Written {
-		p.line("Added %s to %s. Read the expected values: they are today's, right or wrong.", count(w.Cases, "case"), clean(w.File))
-	}
+	p.written(r.Written)
 	p.line("%s", p.bold(text+"."))
 }

@@ -7,11 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"runtime/debug"
 	"slices"
-	"strings"
-	"syscall"
 
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/project"
@@ -62,7 +59,7 @@ func Run(ctx context.Context, opts Options) (*finding.Report, error) {
 		return r.report, err
 	}
 	if err != nil {
-		r.fail("", explain(ctx, err))
+		r.fail("", project.Interpret(ctx, err))
 	}
 	return r.report, nil
 }
@@ -94,16 +91,6 @@ func (r *run) do(ctx context.Context) (err error) {
 		return r.project.Explain(err)
 	}
 	return nil
-}
-
-func explain(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return errors.New("interrupted")
-	}
-	if strings.Contains(err.Error(), syscall.ENOSPC.Error()) {
-		return fmt.Errorf("%w\nMake room; the copies are in %s, and temporary files in %s", err, sandbox.CacheDir(), os.TempDir())
-	}
-	return err
 }
 
 func (r *run) fail(pkg string, err error) {

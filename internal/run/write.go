@@ -3,9 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/nprog/nprog/instrument"
 	"github.com/nprog/nprog/internal/finding"
@@ -14,13 +12,11 @@ import (
 	"github.com/nprog/nprog/internal/witness"
 )
 
-// This file holds all that changes the user's tree.
-
 // write adds the chosen findings to the tests.
 func (r *run) write(findings map[*witness.Witness]*finding.Finding) error {
 	named := func(ids []string, f *finding.Finding) bool {
 		return slices.ContainsFunc(ids, func(id string) bool {
-			return slices.ContainsFunc(f.Mutants, func(own string) bool { return hasID(own, id) })
+			return slices.ContainsFunc(f.Mutants, func(own string) bool { return project.HasID(own, id) })
 		})
 	}
 	for _, id := range slices.Concat(r.Only, r.Except) {
@@ -32,18 +28,15 @@ func (r *run) write(findings map[*witness.Witness]*finding.Finding) error {
 		chosen := slices.DeleteFunc(slices.Clone(found.Witnesses), func(w *witness.Witness) bool {
 			return w.Unwritable != "" || len(r.Only) > 0 && !named(r.Only, findings[w]) || named(r.Except, findings[w])
 		})
-		files, err := r.finder.TestFiles(found, chosen)
-		if err != nil {
-			return err
-		}
+		files, err := r.finder.Write(found, chosen)
 		for _, file := range files {
-			if err := store.Replace(r.project.Sandbox.Unmap(file.Path), file.Old, file.New); err != nil {
-				return err
-			}
-			r.report.Written = append(r.report.Written, finding.Written{File: filepath.ToSlash(r.project.Relative(file.Path)), Cases: len(file.Tests)})
+			r.report.Written = append(r.report.Written, file.Written)
 			for w := range file.Tests {
 				findings[w].Written = true
 			}
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -53,7 +46,7 @@ func (r *run) write(findings map[*witness.Witness]*finding.Finding) error {
 func Apply(ctx context.Context, config project.Config, id string) (*finding.Mutant, error) {
 	p, err := project.Open(ctx, config)
 	if err != nil {
-		return nil, explain(ctx, err)
+		return nil, project.Interpret(ctx, err)
 	}
 	defer p.Close()
 	m, err := lookUp(p, id)
@@ -74,18 +67,11 @@ func Apply(ctx context.Context, config project.Config, id string) (*finding.Muta
 	return p.Describe(m, false)
 }
 
-// shortestID is the length below which the start of an id is not taken for it.
-const shortestID = 4
-
-func hasID(id, given string) bool {
-	return len(given) >= shortestID && strings.HasPrefix(id, strings.ToLower(given))
-}
-
 func lookUp(p *project.Project, id string) (*project.Mutant, error) {
 	var matches []*project.Mutant
 	for _, pkg := range p.Packages {
 		for _, m := range pkg.Mutants {
-			if hasID(m.ID, id) {
+			if project.HasID(m.ID, id) {
 				matches = append(matches, m)
 			}
 		}

@@ -223,6 +223,11 @@ func (s *Sandbox) Each(ctx context.Context, n int, task func(ctx context.Context
 	return ctx.Err()
 }
 
+// Once is Each for one task.
+func (s *Sandbox) Once(ctx context.Context, task func(context.Context, *Box) error) error {
+	return s.Each(ctx, 1, func(ctx context.Context, b *Box, _ int) error { return task(ctx, b) })
+}
+
 // Hold calls task with a box that does not count against the jobs, for a process that mostly waits. Where
 // the system allows, such a process gives way to all others.
 func (s *Sandbox) Hold(ctx context.Context, task func(*Box) error) error {

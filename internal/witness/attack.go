@@ -107,7 +107,7 @@ func (h *hunt) attackFromStart(ctx context.Context, mutants []*project.Mutant, e
 	}
 	var inputs []search.Input
 	var original *search.Report
-	err := h.once(ctx, func(ctx context.Context, box *sandbox.Box) error {
+	err := h.project.Sandbox.Once(ctx, func(ctx context.Context, box *sandbox.Box) error {
 		inspected, err := h.alone(ctx, box, search.Task{Kind: search.Inspect}, evenly(h.job.Corpus, maxReplayed))
 		if inspected != nil {
 			inputs = slices.Concat(h.job.Witnesses, inspected.Inputs)

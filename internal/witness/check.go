@@ -94,7 +94,7 @@ func (r *Result) proxy(w *Witness, i int) *project.Mutant {
 // writableTests returns the files that the writable witnesses would become, and the test of each.
 func (f *Finder) writableTests(r *Result) (texts map[string][]byte, testOf map[*Witness]string, _ error) {
 	writable := slices.DeleteFunc(slices.Clone(r.Witnesses), func(w *Witness) bool { return w.Unwritable != "" })
-	files, err := f.TestFiles(r, writable)
+	files, err := f.testFiles(r, writable)
 	if err != nil {
 		return nil, nil, err
 	}

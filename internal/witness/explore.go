@@ -29,7 +29,7 @@ func (h *hunt) record(ctx context.Context) ([][]value.Step, error) {
 	if len(h.Package.TestFiles) == 0 {
 		return seeds, nil
 	}
-	err := h.once(ctx, func(ctx context.Context, box *sandbox.Box) error {
+	err := h.project.Sandbox.Once(ctx, func(ctx context.Context, box *sandbox.Box) error {
 		reports, _, err := h.process(ctx, box, search.Job{Record: true}, switches.Control{})
 		for _, r := range reports {
 			for _, step := range r.Recorded {

@@ -104,15 +104,10 @@ func (h *hunt) replayOriginal(ctx context.Context, box *sandbox.Box, inputs []se
 	return first, nil
 }
 
-// once does one thing in a box.
-func (h *hunt) once(ctx context.Context, do func(context.Context, *sandbox.Box) error) error {
-	return h.project.Sandbox.Each(ctx, 1, func(ctx context.Context, box *sandbox.Box, _ int) error { return do(ctx, box) })
-}
-
 // sitesAtStart checks that the harness starts, and returns the sites that run before it does.
 func (h *hunt) sitesAtStart(ctx context.Context) (map[int]bool, error) {
 	sites := map[int]bool{}
-	return sites, h.once(ctx, func(ctx context.Context, box *sandbox.Box) error {
+	return sites, h.project.Sandbox.Once(ctx, func(ctx context.Context, box *sandbox.Box) error {
 		job := search.Job{Tasks: []search.Task{{Kind: search.Replay}}}
 		reports, result, err := h.process(ctx, box, job, switches.Control{Watch: h.build.Sites})
 		if err != nil {

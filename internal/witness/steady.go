@@ -23,7 +23,7 @@ func (f *Finder) Shake(ctx context.Context, r *Result) error {
 			return err
 		}
 		var failed []string
-		err = f.project.Sandbox.Each(ctx, 1, func(ctx context.Context, box *sandbox.Box, _ int) (err error) {
+		err = f.project.Sandbox.Once(ctx, func(ctx context.Context, box *sandbox.Box) (err error) {
 			failed, err = f.shake(ctx, box, r, files, slices.Compact(slices.Sorted(maps.Values(testOf))))
 			return err
 		})

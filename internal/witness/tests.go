@@ -15,8 +15,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/source"
+	"github.com/nprog/nprog/internal/store"
 	"github.com/nprog/nprog/testgen"
 )
 
@@ -26,10 +28,24 @@ type TestFile struct {
 	Old, New []byte // Old is nil for a new file
 	// Tests names the test function of each witness that was added.
 	Tests map[*Witness]string
+	// Written is set once it is in the user's tree.
+	Written finding.Written
 }
 
-// TestFiles writes witnesses of a package as tests: a file beside each source file that declares their functions.
-func (f *Finder) TestFiles(r *Result, witnesses []*Witness) ([]TestFile, error) {
+// Write adds witnesses to the user's tests. It returns the files that it has written, also with an error.
+func (f *Finder) Write(r *Result, witnesses []*Witness) ([]TestFile, error) {
+	files, err := f.testFiles(r, witnesses)
+	for i, file := range files {
+		if err := store.Replace(f.project.Sandbox.Unmap(file.Path), file.Old, file.New); err != nil {
+			return files[:i], err
+		}
+		files[i].Written = finding.Written{File: filepath.ToSlash(f.project.Relative(file.Path)), Cases: len(file.Tests)}
+	}
+	return files, err
+}
+
+// testFiles writes witnesses of a package as tests: a file beside each source file that declares their functions.
+func (f *Finder) testFiles(r *Result, witnesses []*Witness) ([]TestFile, error) {
 	var files []TestFile
 	written := map[string][]byte{}
 	sources, byFile := r.Package.Loaded.Syntax, map[int][]*Witness{}

@@ -109,13 +109,27 @@ type hunt struct {
 
 // Search looks for witnesses of some mutants of a package, and calls step after each.
 func (f *Finder) Search(ctx context.Context, pkg *project.Package, mutants []*project.Mutant, step func()) (*Result, error) {
+	return f.hunt(ctx, pkg, mutants, step, func(h *hunt, mutants []*project.Mutant) (matrix, error) {
+		if err := h.explore(ctx); err != nil {
+			return nil, err
+		}
+		evidence, err := h.attack(ctx, mutants)
+		h.explainUnreached(mutants)
+		return evidence, err
+	})
+}
+
+// A gatherer adds inputs to a hunt's witnesses, and says which may expose each mutant.
+type gatherer func(h *hunt, mutants []*project.Mutant) (matrix, error)
+
+func (f *Finder) hunt(ctx context.Context, pkg *project.Package, mutants []*project.Mutant, step func(), gather gatherer) (*Result, error) {
 	h := &hunt{Finder: f, Result: Result{Package: pkg, Misses: map[*project.Mutant]Miss{}}}
 	var steps atomic.Int64
 	h.step = func() {
 		steps.Add(1)
 		step()
 	}
-	err := h.run(ctx, mutants)
+	err := h.run(ctx, mutants, gather)
 	for range len(mutants) - int(steps.Load()) {
 		step()
 	}
@@ -142,7 +156,7 @@ func (h *hunt) skip(why string, mutants ...*project.Mutant) {
 	}
 }
 
-func (h *hunt) run(ctx context.Context, mutants []*project.Mutant) error {
+func (h *hunt) run(ctx context.Context, mutants []*project.Mutant, gather gatherer) error {
 	if err := h.chooseSubjects(ctx); err != nil {
 		return err
 	}
@@ -172,14 +186,10 @@ func (h *hunt) run(ctx context.Context, mutants []*project.Mutant) error {
 	for _, m := range mutants {
 		h.early[m] = early[h.build.Switches[m].Site]
 	}
-	if err := h.explore(ctx); err != nil {
-		return err
-	}
-	evidence, err := h.attack(ctx, mutants)
+	evidence, err := gather(h, mutants)
 	if err != nil {
 		return err
 	}
-	h.explainUnreached(mutants)
 	return h.choose(ctx, mutants, evidence)
 }
 
