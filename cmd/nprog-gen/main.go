@@ -46,7 +46,7 @@ const (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(console{os.Stdout, os.Stderr}.dispatch(ctx, os.Args[1:]))
+	os.Exit(console{os.Stdin, os.Stdout, os.Stderr}.dispatch(ctx, os.Args[1:]))
 }
 
 // A command is one job of the program.
@@ -63,7 +63,7 @@ type action func(ctx context.Context, c console, args []string) (status int, err
 func commands() []command {
 	return []command{
 		runCommand(), showCommand(), applyCommand(),
-		variantsCommand(), shadowTestCommand(),
+		variantsCommand(), shadowTestCommand(), shadowExecCommand(), shadowHTTPCommand(),
 	}
 }
 
@@ -72,7 +72,7 @@ type usageError string
 
 func (e usageError) Error() string { return string(e) }
 
-type console struct{ out, err *os.File }
+type console struct{ in, out, err *os.File }
 
 func (c console) dispatch(ctx context.Context, args []string) int {
 	if len(args) == 0 {
@@ -180,5 +180,5 @@ func (cmd command) manual(set *flag.FlagSet) string {
 		}
 		fmt.Fprintf(&text, "  %-16s %s\n", "-"+f.Name+" "+value, strings.ReplaceAll(usage, "\n", "\n"+strings.Repeat(" ", 19)))
 	})
-	return text.String() + "\nAs for go test: " + strings.Join(passed, " ") + "\n"
+	return text.String() + "\nAs for the go command: " + strings.Join(passed, " ") + "\n"
 }

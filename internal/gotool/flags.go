@@ -21,21 +21,28 @@ type Flags struct {
 // PassedOn is the usage of the flags that mean what they mean to go test.
 const PassedOn = "as for go test"
 
-// Register adds the flags to a set.
-func (f *Flags) Register(set *flag.FlagSet) {
-	const usage = PassedOn
-	pass := func(list *[]string, prefix, name string) func(string) error {
-		return func(value string) error {
-			*list = append(*list, prefix+name+"="+value)
-			return nil
-		}
+func pass(list *[]string, prefix, name string) func(string) error {
+	return func(value string) error {
+		*list = append(*list, prefix+name+"="+value)
+		return nil
 	}
+}
+
+// RegisterBuild adds to a set the flags that go build has too.
+func (f *Flags) RegisterBuild(set *flag.FlagSet) {
+	const usage = PassedOn
 	for _, name := range strings.Fields("tags ldflags gcflags asmflags mod") {
 		set.Func(name, usage, pass(&f.Build, "-", name))
 	}
 	for _, name := range strings.Fields("race msan asan trimpath") {
 		set.BoolFunc(name, usage, pass(&f.Build, "-", name))
 	}
+}
+
+// Register adds all the flags to a set.
+func (f *Flags) Register(set *flag.FlagSet) {
+	const usage = PassedOn
+	f.RegisterBuild(set)
 	for _, name := range strings.Fields("cpu parallel") {
 		set.Func(name, usage, pass(&f.Test, "-test.", name))
 	}

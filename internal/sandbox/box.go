@@ -109,7 +109,6 @@ func (b *Box) Changes(limit int64) map[string]Change {
 type Change struct {
 	Removed bool
 	Mode    fs.FileMode
-	Size    int64
 	Content string // of a link, its target
 }
 
@@ -123,7 +122,7 @@ func readChange(path string, limit int64) Change {
 		c.Content, _ = os.Readlink(path) // if it is one
 	} else if f, err := os.Open(path); err == nil {
 		text, _ := io.ReadAll(io.LimitReader(f, limit))
-		c.Size, c.Content, _ = info.Size(), string(text), f.Close()
+		c.Content, _ = string(text), f.Close()
 	}
 	return c
 }

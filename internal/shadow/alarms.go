@@ -65,6 +65,9 @@ func (q *inquiry) causeOf(s signal, clean func(part, text string) string) cause 
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, name := range names {
+		if file, ok := strings.CutPrefix(name, modePart); ok && slices.Contains(names, file) {
+			continue
+		}
 		a, b := q.originals[s.key].distinct[0].part(name), s.got.part(name)
 		original, variant := cmp.Or(a.shown, a.text), cmp.Or(b.shown, b.text)
 		if clean != nil {

@@ -169,7 +169,7 @@ func (c *call) begin(d Detail, test string, args []any) {
 	log.calls++
 	c.id, c.text, c.budget.work = log.calls, name+"("+strings.Join(texts, ", ")+")", c.budget.work+r.work
 	timeless := withoutTimes(c.text)
-	e := Entry{ID: c.id, Test: test, Input: digest(d.Package + "." + d.Function + " " + timeless), Timed: timeless != c.text}
+	e := Entry{ID: c.id, Test: test, Input: digest(d.Package + "." + d.Function + " " + plain(timeless)), Timed: timeless != c.text}
 	if d.Text = plain(c.text); switches.Logging == switches.InDetail {
 		e.Detail = &d
 	}
@@ -218,7 +218,7 @@ func (c *call) views(r *renderer, results []any) []View {
 		}
 	}
 	if written != "" {
-		views = append(views, View{Written, shorten(fmt.Sprintf("%q", written), maxView)})
+		views = append(views, View{Written, plain(shorten(fmt.Sprintf("%q", written), maxView))})
 	}
 	return views
 }

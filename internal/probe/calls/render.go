@@ -6,11 +6,17 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/nprog/nprog/internal/probe/switches"
 )
 
 // Texts longer than these end in a hash of the rest.
@@ -236,8 +242,8 @@ func shorten(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	// Where the cut falls must not depend on how long the times are.
-	timeless := withoutTimes(text)
+	// Where the cut falls must not depend on times and paths.
+	timeless := plain(withoutTimes(text))
 	if len(timeless) <= limit {
 		return text
 	}
@@ -258,6 +264,31 @@ func withoutTimes(text string) string {
 	}
 }
 
+// plain drops the marks of times, and the parts of paths that differ from run to run.
 func plain(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, timeStart, ""), timeEnd, "")
+	text = strings.ReplaceAll(strings.ReplaceAll(text, timeStart, ""), timeEnd, "")
+	if strings.Contains(text, "/") || strings.Contains(text, `\\`) {
+		text = scratch().ReplaceAllStringFunc(text, func(path string) string {
+			if strings.HasPrefix(path, quoted(os.TempDir())) {
+				return "$TMPDIR" + strings.Map(dropDigit, path[len(quoted(os.TempDir())):])
+			}
+			return "$ROOT"
+		})
+	}
+	return text
+}
+
+// scratch matches a temporary file or directory, and the top of the copy.
+var scratch = sync.OnceValue(func() *regexp.Regexp {
+	const element = `(/|\\\\)[^/\\"]+`
+	return regexp.MustCompile(regexp.QuoteMeta(quoted(os.TempDir())) + element + "|" + regexp.QuoteMeta(quoted(filepath.Join(switches.Home(), "..", "src"))) + element)
+})
+
+func quoted(path string) string { return strings.ReplaceAll(path, `\`, `\\`) }
+
+func dropDigit(r rune) rune {
+	if '0' <= r && r <= '9' {
+		return -1
+	}
+	return r
 }
