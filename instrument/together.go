@@ -68,6 +68,9 @@ func ApplyAll(pkg *types.Package, files map[string][]byte, mutants []analyzer.Mu
 type importer []*types.Package
 
 func (list importer) Import(path string) (*types.Package, error) {
+	if path == "unsafe" {
+		return types.Unsafe, nil
+	}
 	for _, pkg := range list {
 		if pkg.Path() == path || pkg.Path() == "vendor/"+path {
 			return pkg, nil
@@ -76,29 +79,39 @@ func (list importer) Import(path string) (*types.Package, error) {
 	return nil, fmt.Errorf("package %s is not imported", path)
 }
 
-// orphans type-checks a package, and returns the edits that take care of its unused imports, labels and variables.
-func orphans(pkg *types.Package, files map[string][]byte) (map[string][]source.Edit, error) {
+// check parses and type-checks other files for a package.
+func check(pkg *types.Package, files map[string][]byte, info *types.Info, report func(types.Error)) (*token.FileSet, map[string]*ast.File, error) {
 	fset, trees := token.NewFileSet(), map[string]*ast.File{}
+	var list []*ast.File
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		var err error
-		if trees[name], err = parser.ParseFile(fset, name, files[name], parser.SkipObjectResolution); err != nil {
-			return nil, err
+		tree, err := parser.ParseFile(fset, name, files[name], parser.ParseComments|parser.SkipObjectResolution)
+		if err != nil {
+			return nil, nil, err
 		}
+		trees[name], list = tree, append(list, tree)
 	}
-	var failure error
-	edits := map[string][]source.Edit{}
 	conf := types.Config{Importer: importer(pkg.Imports()), GoVersion: pkg.GoVersion(), Error: func(err error) {
 		e, _ := errors.AsType[types.Error](err)
+		report(e)
+	}}
+	_, _ = conf.Check(pkg.Path(), fset, list, info) // conf.Error has seen every error
+	return fset, trees, nil
+}
+
+// orphans returns the edits that take care of a package's unused imports, labels and variables.
+func orphans(pkg *types.Package, files map[string][]byte) (map[string][]source.Edit, error) {
+	var errs []types.Error
+	fset, trees, err := check(pkg, files, nil, func(e types.Error) { errs = append(errs, e) })
+	edits := map[string][]source.Edit{}
+	for _, e := range errs {
 		if !e.Soft || !strings.Contains(e.Msg, "and not used") {
-			failure = errors.Join(failure, err)
-			return
+			return nil, e
 		}
 		tok := fset.File(e.Pos)
 		path, _ := astutil.PathEnclosingInterval(trees[tok.Name()], e.Pos, e.Pos+1)
 		edits[tok.Name()] = append(edits[tok.Name()], adopt(tok, files[tok.Name()], path))
-	}}
-	_, _ = conf.Check(pkg.Path(), fset, slices.Collect(maps.Values(trees)), nil) // conf.Error has seen every error
-	return edits, failure
+	}
+	return edits, err
 }
 
 // adopt repairs the unused name at the start of a path.

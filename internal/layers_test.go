@@ -19,11 +19,11 @@ const layers = `
 	internal/verdict internal/system
 	internal/project
 	instrument testgen internal/weave
-	analyzer internal/effects testgen/internal/stub
+	analyzer internal/effects testgen/internal/stub testgen/internal/referee
 	internal/directive internal/finding internal/gotool internal/sandbox internal/store internal/source internal/probe internal/fixture
 	internal/probe/search internal/probe/calls
 	internal/probe/switches internal/probe/value
-	examples/median internal`
+	examples/median examples/shipping internal`
 
 func TestImportsPointDown(t *testing.T) {
 	depth := map[string]int{}

@@ -31,8 +31,8 @@ import (
 
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/gotool"
+	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/report"
-	"github.com/nprog/nprog/internal/run"
 )
 
 // The exit statuses.
@@ -63,7 +63,7 @@ type action func(ctx context.Context, c console, args []string) (status int, err
 func commands() []command {
 	return []command{
 		runCommand(), showCommand(), applyCommand(),
-		variantsCommand(), shadowTestCommand(), shadowExecCommand(), shadowHTTPCommand(),
+		variantsCommand(), shadowTestCommand(), shadowExecCommand(), shadowHTTPCommand(), generateCommand(),
 	}
 }
 
@@ -131,7 +131,7 @@ func (c console) finish(status int, err error) int {
 	}
 	c.complain(finding.Error{Message: err.Error()})
 	_, usage := errors.AsType[usageError](err)
-	if _, id := errors.AsType[*run.IDError](err); usage || id {
+	if _, id := errors.AsType[*project.IDError](err); usage || id {
 		return exitUsage
 	}
 	return exitIncomplete

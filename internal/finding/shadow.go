@@ -113,3 +113,19 @@ type Variant struct {
 	ID    string   `json:"id"`
 	Edits []string `json:"edits"`
 }
+
+// A Generation is the result of writing variants out.
+type Generation struct {
+	Version int         `json:"version"`
+	Files   []Generated `json:"files"`
+	Errors  []Error     `json:"errors"`
+	Notes   []string    `json:"notes"`
+}
+
+// A Generated is a test file that compares functions with their variants.
+type Generated struct {
+	File      string   `json:"file"`
+	Functions []string `json:"functions"`
+	Edits     int      `json:"edits"`
+	LeftOut   int      `json:"left_out"` // edits
+}

@@ -81,6 +81,15 @@ func (t Tool) Load(ctx context.Context, paths []string) ([]*packages.Package, er
 	}, paths...)
 }
 
+// Vet returns what go vet has to say of a package.
+func (t Tool) Vet(ctx context.Context, path string) (string, error) {
+	_, err := t.run(ctx, slices.Concat([]string{"vet"}, t.Flags.Build, []string{path})...)
+	if complaint, ok := errors.AsType[*Error](err); ok {
+		return complaint.Output, nil
+	}
+	return "", err
+}
+
 // Build builds a command.
 func (t Tool) Build(ctx context.Context, path, binary string, flags ...string) error {
 	_, err := t.run(ctx, slices.Concat([]string{"build", "-o", binary}, t.Flags.Build, flags, []string{path})...)

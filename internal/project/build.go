@@ -266,12 +266,17 @@ func (p *Project) BuildPlain(ctx context.Context, box *sandbox.Box, suite *Packa
 	if err != nil {
 		return "", err
 	}
+	return binary, p.ToolIn(box).BuildTest(ctx, suite.Path, binary, flags...)
+}
+
+// ToolIn returns the go command for the copy in a box.
+func (p *Project) ToolIn(box *sandbox.Box) gotool.Tool {
 	tool := p.Tool
 	tool.Dir = box.Path(tool.Dir)
 	if p.WorkFile != "" {
 		tool.Env = append(slices.Clone(tool.Env), "GOWORK="+box.Path(p.Sandbox.Map(p.WorkFile)))
 	}
-	return binary, tool.BuildTest(ctx, suite.Path, binary, flags...)
+	return tool
 }
 
 // Prepare makes a box equal to the snapshot but for some files.

@@ -32,6 +32,28 @@ func (pkg *Package) Enclosing(at token.Position) ([]ast.Node, token.Pos) {
 	return path, pos
 }
 
+// StatementAt returns the outermost node that starts at a position.
+func (pkg *Package) StatementAt(at token.Position) (stmt ast.Node) {
+	path, pos := pkg.Enclosing(at)
+	for _, n := range path {
+		if n.Pos() == pos {
+			stmt = n
+		}
+	}
+	return stmt
+}
+
+// Sources returns the files that a package is compiled from, by path.
+func (p *Project) Sources(pkg *Package) (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	for _, name := range pkg.Loaded.CompiledGoFiles {
+		if files[name], err = p.Source(name); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
 // Apply returns, by path, the files that some mutants change, with all of them written in.
 func (p *Project) Apply(mutants []*Mutant) (map[string][]byte, error) {
 	changed := map[string][]byte{}
@@ -45,12 +67,9 @@ func (p *Project) Apply(mutants []*Mutant) (map[string][]byte, error) {
 		if len(own) == 0 {
 			continue
 		}
-		files := map[string][]byte{}
-		for _, name := range pkg.Loaded.CompiledGoFiles {
-			var err error
-			if files[name], err = p.Source(name); err != nil {
-				return nil, err
-			}
+		files, err := p.Sources(pkg)
+		if err != nil {
+			return nil, err
 		}
 		applied, err := instrument.ApplyAll(pkg.Loaded.Types, files, own)
 		if err != nil {
@@ -109,6 +128,11 @@ func diff(src []byte, m analyzer.Mutant) (lines []string) {
 	}
 	return lines
 }
+
+// An IDError says that an id given by the user names nothing, or more than one thing.
+type IDError struct{ Message string }
+
+func (e *IDError) Error() string { return e.Message }
 
 // shortestID is the length below which the start of an id is not taken for it.
 const shortestID = 4

@@ -130,8 +130,10 @@ func (p *page) alarm(group []*finding.Alarm, edits map[string]*finding.Mutant) {
 		}
 		if p.Verbose {
 			p.input(other)
+		} else if other.Call == a.Call && other.Input != a.Input {
+			p.line("      also with %s", p.cut(strconv.Quote(other.Input), 100))
 		} else {
-			p.line("      also on %s", p.cut(strings.TrimSuffix(other.Call+" <<< "+strconv.Quote(other.Input), ` <<< ""`), 100))
+			p.line("      also on %s", p.cut(other.Call, 100))
 		}
 	}
 	if a.Written {
@@ -232,6 +234,16 @@ func Composition(r *finding.Composition, style Style) string {
 		}
 		p.line("%s: %d of %s pass the tests%s.", s.Package, s.Unnoticed, count(s.Judged, "mutant"), inert)
 		p.line("%s", p.bold(fmt.Sprintf("Stored %s with %s in %s.", count(len(s.Variants), "variant"), count(s.Used, "edit"), clean(s.File))))
+	}
+	return p.String()
+}
+
+// Generation returns the report of writing variants out. Errors are left to the caller.
+func Generation(r *finding.Generation, style Style) string {
+	p := &page{Style: style}
+	p.notes(r.Notes)
+	for _, f := range r.Files {
+		p.line("Wrote %s: %s, with %d of the %s.", clean(f.File), count(len(f.Functions), "function"), f.Edits, count(f.Edits+f.LeftOut, "edit"))
 	}
 	return p.String()
 }

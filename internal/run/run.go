@@ -45,17 +45,12 @@ type run struct {
 	report  *finding.Report
 }
 
-// An IDError says that an id given by the user names nothing, or more than one thing.
-type IDError struct{ message string }
-
-func (e *IDError) Error() string { return e.message }
-
-// Run does the job. Whatever goes wrong is in the report, beside what is known; only an [IDError] is returned.
+// Run does the job. Whatever goes wrong is in the report, beside what is known; only an [project.IDError] is returned.
 func Run(ctx context.Context, opts Options) (*finding.Report, error) {
 	r := &run{Options: opts, report: finding.NewReport()}
 	r.report.Protection = sandbox.Protection()
 	err := r.do(ctx)
-	if _, usage := errors.AsType[*IDError](err); usage {
+	if _, usage := errors.AsType[*project.IDError](err); usage {
 		return r.report, err
 	}
 	if err != nil {

@@ -21,7 +21,7 @@ func (r *run) write(findings map[*witness.Witness]*finding.Finding) error {
 	}
 	for _, id := range slices.Concat(r.Only, r.Except) {
 		if !slices.ContainsFunc(r.report.Findings, func(f *finding.Finding) bool { return named([]string{id}, f) }) {
-			return &IDError{fmt.Sprintf("no finding has the id %s, so nothing was written; take the ids from a run with the same flags", id)}
+			return &project.IDError{Message: fmt.Sprintf("no finding has the id %s, so nothing was written; take the ids from a run with the same flags", id)}
 		}
 	}
 	for _, found := range r.found {
@@ -80,12 +80,12 @@ func lookUp(p *project.Project, id string) (*project.Mutant, error) {
 		return matches[0], nil
 	}
 	if len(matches) > 1 {
-		return nil, &IDError{fmt.Sprintf("%d mutants have an id that starts with %s; give more of it", len(matches), id)}
+		return nil, &project.IDError{Message: fmt.Sprintf("%d mutants have an id that starts with %s; give more of it", len(matches), id)}
 	}
 	for _, pkg := range p.Packages {
 		if pkg.Err != nil {
 			return nil, fmt.Errorf("no mutant has the id %s, but %s could not be searched: %w", id, pkg.Path, pkg.Err)
 		}
 	}
-	return nil, &IDError{fmt.Sprintf("no mutant has the id %s. Its function may have changed; if not, give the packages, -tags, -seed and -donors of the run that showed it", id)}
+	return nil, &project.IDError{Message: fmt.Sprintf("no mutant has the id %s. Its function may have changed; if not, give the packages, -tags, -seed and -donors of the run that showed it", id)}
 }

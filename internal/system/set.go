@@ -83,6 +83,17 @@ func (file *stored) ask(opts *analyzer.Options) {
 	}
 }
 
+// KeepStored adds the edits of stored variants to the mutants, whatever donors those had. It is a [project.Config.Listed].
+func KeepStored(p *project.Project, opts *analyzer.Options) error {
+	for _, pkg := range p.Packages {
+		// A damaged file is for the commands that need it to report.
+		if file, _, _ := read(Path(pkg.Dir), ""); file != nil {
+			file.ask(opts)
+		}
+	}
+	return nil
+}
+
 // Generated is the name of the test file that is made from a system, and Header is its first line.
 const (
 	Generated = "nprog_variants_test.go"

@@ -166,7 +166,7 @@ func (h *hunt) chooseMutants(ctx context.Context, mutants []*project.Mutant) (sa
 			continue
 		}
 		if !known && m.Operator == analyzer.Append {
-			if e, err = h.caller.OfCode(ctx, statementAt(h.Package, m.Donor)); err != nil {
+			if e, err = h.caller.OfCode(ctx, h.Package.StatementAt(m.Donor)); err != nil {
 				return nil, err
 			}
 			donated[m.Donor] = e
@@ -178,14 +178,4 @@ func (h *hunt) chooseMutants(ctx context.Context, mutants []*project.Mutant) (sa
 		}
 	}
 	return safe, nil
-}
-
-func statementAt(pkg *project.Package, at token.Position) (stmt ast.Node) {
-	path, pos := pkg.Enclosing(at)
-	for _, n := range path {
-		if n.Pos() == pos {
-			stmt = n
-		}
-	}
-	return stmt
 }

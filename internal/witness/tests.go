@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/build/constraint"
-	"go/parser"
-	"go/token"
 	"io/fs"
 	"maps"
 	"os"
@@ -16,8 +14,6 @@ import (
 	"strings"
 
 	"github.com/nprog/nprog/internal/finding"
-	"github.com/nprog/nprog/internal/project"
-	"github.com/nprog/nprog/internal/source"
 	"github.com/nprog/nprog/internal/store"
 	"github.com/nprog/nprog/testgen"
 )
@@ -96,7 +92,7 @@ func (f *Finder) testFile(r *Result, syntax *ast.File, witnesses []*Witness, wri
 		} else if !slices.Contains(pkg.TestFiles, file.Path) {
 			continue // not part of this build
 		}
-		target := testgen.File{API: r.API, Name: file.Path, Source: file.Old, Constraint: expr, Taken: declaredByTests(f.project, pkg, written, file.Path)}
+		target := testgen.File{API: r.API, Name: file.Path, Source: file.Old, Constraint: expr, Taken: f.project.DeclaredByTests(pkg, written, file.Path, false)}
 		var tests []string
 		if file.New, tests, err = target.Add(cases); errors.Is(err, testgen.ErrNotOurs) {
 			continue
@@ -119,29 +115,4 @@ func constraintsOf(file *ast.File) []string {
 		}
 	}
 	return nil
-}
-
-// declaredByTests returns a test of whether a name is declared in any test file of a
-// package's directory but one, whatever its build constraints.
-func declaredByTests(p *project.Project, pkg *project.Package, written map[string][]byte, except string) func(string) bool {
-	files := map[string][]byte{}
-	entries, _ := os.ReadDir(pkg.Dir) // a clash that is missed here shows when the tests are built
-	for _, e := range entries {
-		if path := filepath.Join(pkg.Dir, e.Name()); strings.HasSuffix(path, "_test.go") {
-			files[path], _ = p.Source(path)
-		}
-	}
-	maps.Copy(files, written)
-	delete(files, except)
-	names := map[string]bool{}
-	for path, text := range files {
-		tree, err := parser.ParseFile(token.NewFileSet(), path, text, parser.SkipObjectResolution)
-		if err != nil {
-			continue
-		}
-		for name, declared := range source.Declared(tree) {
-			names[name] = names[name] || declared && (strings.HasSuffix(tree.Name.Name, "_test") || pkg.Name == "main" || strings.HasPrefix(name, "Test"))
-		}
-	}
-	return func(name string) bool { return names[name] }
 }

@@ -205,7 +205,7 @@ func (h *hunt) explainUnreached(mutants []*project.Mutant) {
 
 func (h *hunt) buildHarness(ctx context.Context, mutants []*project.Mutant) error {
 	suites := []*project.Package{h.Package}
-	files, err := h.API.Harness(project.Support(suites)+"/search", declaredByTests(h.project, h.Package, nil, ""))
+	files, err := h.API.Harness(project.Support(suites)+"/search", h.project.DeclaredByTests(h.Package, nil, "", false))
 	if err != nil {
 		return &startFailure{fmt.Sprint("the harness does not build: ", err)}
 	}
