@@ -47,6 +47,8 @@ type Alarm struct {
 	After  []string `json:"after,omitempty"`
 	Test   string   `json:"test,omitempty"`
 	Caller string   `json:"caller,omitempty"` // file:line
+	// Tests lists Test and the others that make the same call.
+	Tests []string `json:"tests,omitempty"`
 	// Failing says that Test fails on the original.
 	Failing bool `json:"failing,omitempty"`
 

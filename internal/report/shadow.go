@@ -151,7 +151,7 @@ func (p *page) input(a *finding.Alarm) {
 	if len(a.After) > 0 {
 		call += p.faint("  after " + p.cut(strings.Join(a.After, ", "), width))
 	}
-	if len(a.Differences) == 1 && first.Part == finding.ResultPart && len(call)+len(first.Original)+len(first.Variant) < 80 {
+	if len(a.Differences) == 1 && len(a.After) == 0 && first.Part == finding.ResultPart && len(call)+len(first.Original)+len(first.Variant) < 80 {
 		p.line("    %s = %s; the variant gives %s", call, clean(first.Original), clean(first.Variant))
 		return
 	}

@@ -77,6 +77,16 @@ func TestLinksDoNotLeadBack(t *testing.T) {
 	}
 }
 
+func TestBrokenLinkStaysBroken(t *testing.T) {
+	dir := fixture.Tree(t, tree)
+	fixture.Must(t, os.Symlink(filepath.Join(dir, "outside", "gone"), filepath.Join(dir, "m", "broken")))
+	inBox(t, dir, func(sh func(string, Command) Result) {
+		if r := sh(`test -L broken && ! test -e broken && ! (echo x > broken) && readlink broken | grep -v ^/`, Command{}); !r.OK() {
+			t.Errorf("the link is missing, or leads out: %s", r.Output)
+		}
+	})
+}
+
 func TestConfinement(t *testing.T) {
 	if !strings.Contains(Protection(), "Landlock lets") {
 		t.Skip(Protection())

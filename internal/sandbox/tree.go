@@ -138,10 +138,12 @@ func (w *walker) walkLinked(ctx context.Context, rel, target string) error {
 	return ctx.Err()
 }
 
-// addDangling keeps a link to nothing, as test data may have, unless writing through it would leave the copy.
+// addDangling keeps a link to nothing, as test data may have. If writing through it would leave the copy, it leads to another nothing.
 func (w *walker) addDangling(rel string) error {
-	link, err := os.Readlink(filepath.Join(w.top, rel))
-	if err == nil && !filepath.IsAbs(link) && filepath.IsLocal(filepath.Join(filepath.Dir(rel), link)) {
+	if link, err := os.Readlink(filepath.Join(w.top, rel)); err == nil {
+		if filepath.IsAbs(link) || !filepath.IsLocal(filepath.Join(filepath.Dir(rel), link)) {
+			link = filepath.Join(".nprog-nowhere", filepath.Base(link))
+		}
 		w.tree[rel] = entry{mode: fs.ModeSymlink, link: link}
 	}
 	return nil

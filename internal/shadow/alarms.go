@@ -52,6 +52,9 @@ func (l *ledger) add(about finding.Alarm, c cause) *entry {
 	if !slices.ContainsFunc(e.causes, func(old cause) bool { return slices.Equal(old.edits, c.edits) }) {
 		e.causes = append(e.causes, c)
 	}
+	if about.Test != "" && !slices.Contains(e.Tests, about.Test) {
+		e.Tests = append(e.Tests, about.Test)
+	}
 	if !e.keys[c.key] {
 		e.keys[c.key], e.Repeats = true, e.Repeats+1
 	}

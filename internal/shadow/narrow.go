@@ -228,12 +228,24 @@ func (h *hunt) combine(ctx context.Context, edits []*project.Mutant, d differenc
 			needed, rest = append(needed, rest[n]), rest[:n]
 		}
 		if err == nil {
-			rest := maps.Clone(d)
-			maps.DeleteFunc(rest, func(key string, _ observation) bool { return h.explained[key] })
-			err = h.confirm(ctx, needed, rest)
+			err = h.confirmTogether(ctx, needed, d)
 		}
 	}
 	return err
+}
+
+// confirmTogether confirms those of some differences that take all of the edits.
+func (h *hunt) confirmTogether(ctx context.Context, edits []*project.Mutant, all differences) error {
+	d := maps.Clone(all)
+	maps.DeleteFunc(d, func(key string, _ observation) bool { return h.explained[key] })
+	for i := 0; i < len(edits) && len(edits) > 1; i++ {
+		without, err := h.again(ctx, slices.Delete(slices.Clone(edits), i, i+1), d)
+		if err != nil {
+			return err
+		}
+		maps.DeleteFunc(d, func(key string, _ observation) bool { _, needless := without[key]; return needless })
+	}
+	return h.confirm(ctx, edits, d)
 }
 
 // settle runs the original once more after all variants, and returns the signals that are still news.

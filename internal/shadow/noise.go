@@ -54,8 +54,8 @@ func haveSameParts(all []observation) bool {
 	})
 }
 
-// word keeps a time, a number, a path or an id in one piece.
-var word = regexp.MustCompile(`[\pL\pN_+\-.:/=%]+|(?s:.)`)
+// word keeps a time, a number or an id in one piece, and a JSON string with no space in it.
+var word = regexp.MustCompile(`"[^"\s]+"|[\pL\pN_+\-.:/=%]+|(?s:.)`)
 
 // fits reports whether a text is like some that the original gave, at first line by line and then word by word.
 func fits(usual []string, text string, level int) bool {
@@ -94,7 +94,7 @@ func fits(usual []string, text string, level int) bool {
 		}
 		return true
 	}
-	if least == most && level == 0 {
+	if least == most {
 		return false
 	}
 	// The noise has a length of its own, so only what stands before and after it can be compared.
