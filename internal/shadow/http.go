@@ -101,6 +101,7 @@ func (m *mirror) serve(ctx context.Context, listener net.Listener, original *ser
 		err := m.run(life)
 		if err != nil && life.Err() == nil {
 			m.opts.Say("only the original is running: " + m.project.Explain(err).Error())
+			m.close()
 			mirrored <- err
 		}
 		close(mirrored)
@@ -121,7 +122,10 @@ func (m *mirror) serve(ctx context.Context, listener net.Listener, original *ser
 	defer time.AfterFunc(aftermath, cancel).Stop()
 	if failure := <-mirrored; failure != nil {
 		m.report.Fail("", m.project.Explain(failure)) // the signal that has ended us is not its cause
+	} else {
+		m.sumUp()
 	}
-	m.sumUp()
+	m.report.Alarms, _ = m.ledger.alarms()
+	m.report.Compared = m.compared
 	return err
 }

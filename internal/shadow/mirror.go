@@ -61,6 +61,8 @@ func newMirror(s *session, opts HTTPOptions, f *farm) *mirror {
 	return m
 }
 
+func (m *mirror) allLanes() []*lane { return append([]*lane{m.twin}, m.lanes...) }
+
 // wants reports whether a request is to be mirrored, and counts it.
 func (m *mirror) wants(r *http.Request) bool {
 	m.intake.Lock()
@@ -81,7 +83,7 @@ func (m *mirror) submit(x *exchange) {
 	if x.original.input = x.key(); !isSafe(x.method) && len(m.history) < maxHistory {
 		m.history = append(m.history, x)
 	}
-	for _, l := range append([]*lane{m.twin}, m.lanes...) {
+	for _, l := range m.allLanes() {
 		select {
 		case l.queue <- x:
 			continue
@@ -99,10 +101,12 @@ func (m *mirror) submit(x *exchange) {
 func (m *mirror) close() {
 	m.intake.Lock()
 	defer m.intake.Unlock()
-	m.closed = true
-	for _, l := range append([]*lane{m.twin}, m.lanes...) {
-		close(l.queue)
+	for _, l := range m.allLanes() {
+		if !m.closed {
+			close(l.queue)
+		}
 	}
+	m.closed = true
 }
 
 // run starts the confined servers, and works off the queues until they are closed.
@@ -118,7 +122,7 @@ func (m *mirror) run(ctx context.Context) (err error) {
 	}
 	all, ctx := errgroup.WithContext(ctx)
 	var ready, working sync.WaitGroup
-	for _, l := range append([]*lane{m.twin}, m.lanes...) {
+	for _, l := range m.allLanes() {
 		ready.Add(1)
 		working.Add(1)
 		all.Go(func() error {
@@ -203,7 +207,7 @@ func (m *mirror) work(ctx context.Context, box *sandbox.Box, l *lane, started fu
 		if got, ok := s.ask(ctx, x); l == m.twin {
 			m.setTwin(x, got, ok)
 		} else if ok && !got.equal(x.original) {
-			m.suspect(ctx, l, x, got)
+			m.suspect(ctx, suspect{lane: l, edits: len(edits), exchange: x}, got)
 		}
 	}
 }
@@ -240,10 +244,8 @@ func (m *mirror) startLane(ctx context.Context, box *sandbox.Box, l *lane) (s *s
 
 func everything(*project.Mutant) bool { return true }
 
-// sumUp completes the report, once nothing runs any more.
+// sumUp tells of all that did not become an alarm, once nothing runs any more.
 func (m *mirror) sumUp() {
-	m.report.Alarms, _ = m.ledger.alarms()
-	m.report.Compared = m.compared
 	count := func(n int, what string) {
 		if n > 0 {
 			m.note(fmt.Sprintf("%s: %d", what, n))
@@ -255,7 +257,7 @@ func (m *mirror) sumUp() {
 	}
 	count(m.passed-m.numbered, "requests that were not mirrored, for "+why)
 	var behind, restarted []string
-	for _, l := range append([]*lane{m.twin}, m.lanes...) {
+	for _, l := range m.allLanes() {
 		name := strings.TrimPrefix(l.name, "variant ")
 		if missed := l.dropped + len(l.queue); missed > 0 {
 			behind = append(behind, fmt.Sprintf("%s (%d)", name, missed))

@@ -3,6 +3,7 @@ package shadow
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"slices"
 	"sync"
 
@@ -19,7 +20,8 @@ const (
 
 // A suspect is a request on which a variant has differed from both originals. It is an alarm once fresh servers do the same.
 type suspect struct {
-	lane *lane
+	lane  *lane
+	edits int // how many the variant had then
 	*exchange
 	*file
 }
@@ -91,7 +93,8 @@ func (m *mirror) setTwin(x *exchange, got observation, ok bool) {
 }
 
 // suspect queues a difference, unless it is noise or has been seen before.
-func (m *mirror) suspect(ctx context.Context, l *lane, x *exchange, got observation) {
+func (m *mirror) suspect(ctx context.Context, s suspect, got observation) {
+	x := s.exchange
 	select {
 	case <-x.twinned:
 	case <-ctx.Done():
@@ -100,7 +103,7 @@ func (m *mirror) suspect(ctx context.Context, l *lane, x *exchange, got observat
 	if x.twin == nil || len(departures([]observation{x.original, *x.twin}, got)) == 0 {
 		return
 	}
-	key := fileKey{l.variant, x.signature()}
+	key := fileKey{s.lane.variant, x.signature()}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if f := m.files[key]; f != nil {
@@ -113,7 +116,7 @@ func (m *mirror) suspect(ctx context.Context, l *lane, x *exchange, got observat
 		clear(m.files)
 	}
 	m.waiting++
-	s := suspect{l, x, &file{times: 1}}
+	s.file = &file{times: 1}
 	select {
 	case m.suspects <- s:
 		m.files[key] = s.file
@@ -154,7 +157,6 @@ func (m *mirror) try(ctx context.Context, box *sandbox.Box, batch []suspect) err
 			return err
 		}
 	}
-	// What has been switched off since may be the cause, and then it is no news.
 	edits := m.editsOf(l)
 	signals, err := q.examine(ctx, box, l.variant, edits, nil)
 	if err == nil {
@@ -166,10 +168,11 @@ func (m *mirror) try(ctx context.Context, box *sandbox.Box, batch []suspect) err
 	for _, s := range batch {
 		i := slices.IndexFunc(signals, func(sig signal) bool { return sig.key == s.key() })
 		if i >= 0 {
-			err = m.raise(q, s, signals[i])
+			err = errors.Join(err, m.raise(q, s, signals[i]))
 		}
 		m.mu.Lock()
-		if m.waiting--; i < 0 && m.muted[repetitive] == 0 {
+		// An edit that has been switched off since may be the cause, and that is no news.
+		if m.waiting--; i < 0 && s.edits == len(edits) {
 			m.dismissed++
 			delete(m.files, fileKey{l.variant, s.signature()}) // next time it may be true
 		}
