@@ -14,7 +14,7 @@ func TestUsersTextCannotActOnTheTerminal(t *testing.T) {
 	r, calls := finding.NewReport(), finding.NewCalls([]string{hostile, hostile})
 	r.Mutants = []*finding.Mutant{
 		{ID: "a", Operator: "delete", Status: finding.Survived, Diff: []string{"-" + hostile}, Witness: &finding.Witness{Calls: calls, Original: hostile, Mutant: hostile, Why: hostile}},
-		{ID: "b", Operator: "negate", Status: finding.Unknown, Original: hostile, Reason: hostile, Place: finding.Place{File: hostile}},
+		{ID: "b", Operator: "negate", Status: finding.Unknown, Original: hostile, Diff: []string{"-" + hostile}, Reason: hostile, Place: finding.Place{File: hostile}},
 	}
 	r.Findings = []*finding.Finding{{ID: "a", Mutants: []string{"a"}}}
 	r.Crashes = []finding.Crash{{Calls: calls, Panic: hostile, File: hostile}}
