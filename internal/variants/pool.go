@@ -86,7 +86,7 @@ func (b *builder) candidates(pkg *project.Package) []*project.Mutant {
 	if !b.Paper {
 		return all[:min(len(all), b.Mutants)]
 	}
-	// The paper tosses a coin for the operator, though there are far more appends.
+	// A coin picks the operator, since there are far more appends.
 	var kinds [2][]*project.Mutant
 	for _, m := range all {
 		kind := map[bool]int{true: 1}[m.Operator == analyzer.Append]
