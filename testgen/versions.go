@@ -139,6 +139,9 @@ func (f Comparisons) comparison(p printer, c Comparison, name string, fuzzed boo
 	if len(views) > 0 {
 		assign = strings.Join(results, ", ") + " := "
 	}
+	if len(o.after) > 0 {
+		views = append(views, "nprogAfter")
+	}
 	for _, i := range o.after {
 		views = append(views, args[i])
 	}

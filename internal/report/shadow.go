@@ -55,7 +55,7 @@ func Shadowing(r *finding.Shadowing, noun string, style Style) string {
 	verdict := "no alarm."
 	if all > 0 {
 		p.line("Where the original is right, a test is missing. Where it is not, this is a bug.")
-		verdict = fmt.Sprintf("%s, on %s.", count(all, "alarm"), count(len(r.Alarms), "distinct input"))
+		verdict = fmt.Sprintf("alarms on %s, explained by %s.", count(len(r.Alarms), "distinct input"), count(all, "edit"))
 	}
 	p.line("%s", p.bold(fmt.Sprintf("%s beside the original on %s: %s", count(r.Variants, "variant"), count(r.Compared, noun), verdict)))
 	return p.String()
@@ -107,8 +107,8 @@ func (p *page) alarm(group []*finding.Alarm, edits map[string]*finding.Mutant) {
 	}
 	p.input(a)
 	from := []string{"variant " + a.Variants[0]}
-	if n := len(a.Variants) - 1; n > 0 {
-		from[0] = count(n+1, "variant")
+	if n := len(a.Others); n > 0 {
+		from[0] += ", and " + count(n, "other edit") + " on this input"
 	}
 	if a.Test != "" && a.Test != a.Call {
 		from = append(from, strings.TrimSuffix("in "+a.Test+" at "+clean(a.Caller), " at "))
@@ -216,7 +216,7 @@ func (p *page) fix(fix finding.Fix, m *finding.Mutant) {
 	if len(fix.Failing) > 0 {
 		p.line("    With it, these fail: %s.\n", p.cut(strings.Join(fix.Failing, ", "), 100))
 	} else {
-		p.line("    With it, all tests pass. If it is right as well: nprog-gen apply %s\n", m.ID)
+		p.line("    With it, all tests of this run pass. If it is right as well: nprog-gen apply %s\n", m.ID)
 	}
 }
 

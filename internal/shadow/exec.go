@@ -43,6 +43,9 @@ const (
 	maxInputs = 10_000
 )
 
+// signaled, plus the number of a signal, is the exit status that a shell gives a program which it ended.
+const signaled = 128
+
 // InputMark stands, in the arguments of a command, for the path of a saved input.
 const InputMark = "{}"
 
@@ -152,7 +155,7 @@ func (s *session) deliver(ctx context.Context, pkg *project.Package, opts ExecOp
 	}
 	result := finding.Result{Package: pkg.Path, Status: cmd.ProcessState.ExitCode()}
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		result.Status = 128 + int(status.Signal()) // as a shell has it
+		result.Status = signaled + int(status.Signal())
 	}
 	result.Output, _ = stdout.text()
 	s.report.Results = append(s.report.Results, result)
@@ -214,6 +217,7 @@ func (s *session) hindrance(r verdict.Run) string {
 	switch {
 	case r.Limit != "":
 		return "in a copy, the original " + r.Limit + "; see -timeout"
+	case len(s.report.Results) > 0 && s.report.Results[0].Status > signaled: // as by a closed pipe, which a copy does not have
 	case len(s.report.Results) > 0 && s.report.Results[0].Status != r.Code, !r.OK() && strings.Contains(r.Output, "permission denied"):
 		return fmt.Sprintf("in a copy, the original exits with status %d, so the variants may have been tried on less than it does. "+
 			"They write only inside the module and to $TMPDIR, and have no network; see -writable and -allow. It said: %s", r.Code, cmp.Or(first, "nothing"))

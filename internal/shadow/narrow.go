@@ -95,15 +95,16 @@ func (q *inquiry) departures(key string, got observation) []string {
 	return departures(u.distinct, got)
 }
 
-// repeats returns how often something has to happen again before it is believed: more often where there is noise.
-func (q *inquiry) repeats(inputs []string) int {
+// isNoisy reports whether the original has differed from itself on any of some inputs.
+func (q *inquiry) isNoisy(inputs []string) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if slices.ContainsFunc(inputs, func(input string) bool { return q.noisy[input] }) {
-		return 4
-	}
-	return 1
+	return slices.ContainsFunc(inputs, func(input string) bool { return q.noisy[input] })
 }
+
+// How often a variant has to differ again before it is believed, and how often the original then runs once more.
+// Noise is easily missed: a map of two entries keeps its order seven times in eight.
+const confirmations, settlings, whereNoisy = 3, 2, 8
 
 // differences are the observations of a run that are news, by key.
 type differences map[string]observation
@@ -198,7 +199,7 @@ func (h *hunt) again(ctx context.Context, edits []*project.Mutant, d differences
 }
 
 func (h *hunt) confirm(ctx context.Context, edits []*project.Mutant, d differences) (err error) {
-	for range h.repeats(d.inputs()) {
+	for i := 0; i < confirmations || i < whereNoisy && h.isNoisy(d.inputs()); i++ {
 		if d, err = h.again(ctx, edits, d); err != nil {
 			return err
 		}
@@ -254,7 +255,7 @@ func (q *inquiry) settle(ctx context.Context, box *sandbox.Box, signals []signal
 	for _, s := range signals {
 		d[s.key] = s.got
 	}
-	for i := 0; len(d) > 0 && i < 2*q.repeats(d.inputs()); i++ {
+	for i := 0; len(d) > 0 && (i < settlings || i < whereNoisy && q.isNoisy(d.inputs())); i++ {
 		if err := q.runOriginal(ctx, box, d.inputs()); err != nil {
 			return nil, err
 		}

@@ -29,9 +29,16 @@ type TestOptions struct {
 // Test runs the tests of some packages on the original and on the variants.
 func Test(ctx context.Context, opts TestOptions) *finding.Shadowing {
 	return perform(ctx, opts.Options, func(s *session) error {
+		var suites []*suite
+		var menders []*project.Mutant
 		err := s.eachSuite(ctx, func(w *suite, variants [][]*project.Mutant) error {
-			return s.shadowSuite(ctx, w, variants)
+			signals, err := s.shadowSuite(ctx, w, variants)
+			suites, menders = append(suites, w), w.addMenders(menders, signals)
+			return err
 		})
+		if err == nil {
+			err = s.findFixes(ctx, suites, menders)
+		}
 		if err == nil && len(s.report.Results)+len(s.report.Errors) == 0 {
 			err = errors.New("no test links a package with variants, so nothing was compared; name packages that have tests")
 		}
@@ -83,9 +90,9 @@ func (s *session) eachSuite(ctx context.Context, visit func(*suite, [][]*project
 	return nil
 }
 
-func (s *session) shadowSuite(ctx context.Context, w *suite, variants [][]*project.Mutant) error {
+func (s *session) shadowSuite(ctx context.Context, w *suite, variants [][]*project.Mutant) ([]signal, error) {
 	if err := s.set.Sandbox.Once(ctx, func(ctx context.Context, box *sandbox.Box) error { return s.runPlainly(ctx, box, w) }); err != nil {
-		return err
+		return nil, err
 	}
 	s.countCalls(w)
 	w.known = func(edits []*project.Mutant, key string) bool {
@@ -96,10 +103,10 @@ func (s *session) shadowSuite(ctx context.Context, w *suite, variants [][]*proje
 	w.thorough = func(key string) bool { c := w.calls[key]; return c == nil || w.failed[c.Test] }
 	signals, err := w.examineAll(ctx, s.set.Sandbox, variants, s.Progress.Stage("running the variants", len(variants)))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s.enter(w, signals)
-	return s.findFixes(ctx, w, signals)
+	return signals, nil
 }
 
 // runPlainly gets the original's result from a plain build. A test that only the logging makes fail does not count as failing.
@@ -224,43 +231,4 @@ func (w *suite) leadUp(c *call) (texts []string) {
 		texts = append([]string{fmt.Sprintf("(%d calls)", n-shownSteps)}, texts[n-shownSteps:]...)
 	}
 	return texts
-}
-
-// findFixes runs all tests with each edit that has made a failing one pass.
-func (s *session) findFixes(ctx context.Context, w *suite, signals []signal) error {
-	var edits []*project.Mutant
-	for _, sig := range signals {
-		if w.failed[sig.got.input] && sig.got.part(testPart).text == passes && len(sig.edits) == 1 && !slices.Contains(edits, sig.edits[0]) {
-			edits = append(edits, sig.edits[0])
-		}
-	}
-	fixes := make([]finding.Fix, len(edits))
-	err := s.set.Sandbox.Each(ctx, len(edits), func(ctx context.Context, box *sandbox.Box, i int) error {
-		t, err := w.run(ctx, box, edits[i:i+1], nil)
-		fixes[i] = finding.Fix{Edit: edits[i].ID, Failing: []string{}}
-		for _, name := range slices.Sorted(slices.Values(w.tests)) {
-			_, disturbed := w.failed[name]
-			switch ok := t.seen[testKey(name)].part(testPart).text == passes; {
-			case ok && w.failed[name]:
-				fixes[i].Tests = append(fixes[i].Tests, name)
-			case !ok && (w.failed[name] || !disturbed):
-				fixes[i].Failing = append(fixes[i].Failing, name)
-			}
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	worth := map[string]int{}
-	for i, fix := range fixes {
-		if len(fix.Tests) > 0 {
-			worth[fix.Edit] = s.ledger.worth(cause{signal: signal{edits: edits[i : i+1]}})
-			s.report.Fixes, s.ledger.fixes[edits[i]] = append(s.report.Fixes, fix), len(fix.Failing) == 0
-		}
-	}
-	slices.SortStableFunc(s.report.Fixes, func(a, b finding.Fix) int {
-		return cmp.Or(len(a.Failing)-len(b.Failing), worth[b.Edit]-worth[a.Edit])
-	})
-	return nil
 }

@@ -50,6 +50,10 @@ func (s *session) write(ctx context.Context, causes map[*finding.Alarm]cause, on
 		if given[pkg] == nil {
 			continue
 		}
+		finder.Failing = nil
+		if i := slices.IndexFunc(s.report.Results, func(r finding.Result) bool { return r.Package == pkg.Path }); i >= 0 {
+			finder.Failing = s.report.Results[i].Failed
+		}
 		if err := s.writeIn(ctx, finder, pkg, given[pkg], alarms); err != nil {
 			return err
 		}

@@ -123,7 +123,7 @@ func (w *writer) write(ctx context.Context, samples []shadow.Sample) error {
 		if text, list, err = w.check(ctx, name, list); err != nil {
 			return err
 		}
-	} else if w.note("no function can be compared this way; shadow test covers methods and objects too"); old == nil {
+	} else if w.note("no function with edits can be compared this way; shadow test covers methods and objects too"); old == nil {
 		return nil
 	}
 	_, restore := source.Plain(old)

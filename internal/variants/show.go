@@ -37,6 +37,9 @@ func Show(ctx context.Context, config project.Config, variant int, apply bool) (
 	if !apply {
 		return r, nil
 	}
+	if len(edits) == 0 {
+		return nil, fmt.Errorf("%s has no edit left, since their functions have changed; run nprog-gen variants", system.Name(variant))
+	}
 	files, err := set.Apply(edits)
 	if err != nil {
 		return nil, set.Explain(err)

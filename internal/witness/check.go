@@ -121,6 +121,9 @@ func (f *Finder) flagsFor(names []string, together bool) *gotool.Flags {
 	case flags.Run != "":
 		flags.Run += "|" + ours
 	}
+	if len(f.Failing) > 0 {
+		flags.Skip = strings.TrimSuffix("^("+strings.Join(f.Failing, "|")+")$|"+flags.Skip, "|")
+	}
 	return &flags
 }
 

@@ -27,6 +27,8 @@ import (
 type Options struct {
 	Effort int // inputs for each mutant
 	Seed   uint64
+	// Failing lists tests that fail as it is, and so say nothing about new ones.
+	Failing []string
 }
 
 // A Witness is a sequence of calls, with the mutants that it was chosen to expose.

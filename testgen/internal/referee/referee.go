@@ -41,6 +41,9 @@ type nprogText string
 
 func (t nprogText) GoString() string { return string(t) }
 
+// nprogAfter stands between the results of an outcome and its arguments.
+const nprogAfter nprogText = "with the arguments left as"
+
 func nprogError(err error) nprogText {
 	if err == nil {
 		return "nil"
@@ -64,7 +67,8 @@ func nprogList(values []interface{}) string {
 	for i, v := range values {
 		texts[i] = fmt.Sprintf("%#v", v)
 	}
-	return strings.Join(texts, ", ")
+	text := strings.Replace(strings.Join(texts, ", "), string(nprogAfter)+",", string(nprogAfter), 1)
+	return strings.Replace(text, ", "+string(nprogAfter), " "+string(nprogAfter), 1)
 }
 
 // nprogSame takes NaN for equal to itself.
@@ -80,15 +84,23 @@ func nprogCompare(function string, args []interface{}, versions []string, run fu
 	start, before := time.Now(), nprogAllocated()
 	want := nprogTry(run, 0)
 	steps, bytes := 1e6+100*int64(time.Since(start)), 32<<20+10*(nprogAllocated()-before)
+	// What happens only now and then, as by the order of a map, settles nothing. One of two entries keeps it seven times in eight.
+	const repeats = 200
 	var report strings.Builder
 	for i := 1; i < len(versions); i++ {
-		nprogBudget.steps, nprogBudget.bytes = steps, nprogAllocated()+bytes
-		if got := nprogTry(run, i); !nprogSame(want, got) {
-			fmt.Fprintf(&report, "\n\t%s gives %s", versions[i], nprogList(got))
+		for n := 1; ; n++ {
+			nprogBudget.steps, nprogBudget.bytes = steps, nprogAllocated()+bytes
+			got := nprogTry(run, i)
+			if nprogSame(want, got) {
+				break
+			}
+			if n == repeats || nprogBudget.steps < 0 {
+				fmt.Fprintf(&report, "\n\t%s gives %s", versions[i], nprogList(got))
+				break
+			}
 		}
 	}
-	// An original that differs from itself, as by the order of a map, settles nothing.
-	for i := 0; i < 50 && report.Len() > 0; i++ {
+	for i := 0; i < repeats && report.Len() > 0; i++ {
 		if !nprogSame(want, nprogTry(run, 0)) {
 			return ""
 		}
