@@ -157,7 +157,7 @@ func (f *finder) open(cursor inspector.Cursor) (*file, error) {
 		switch {
 		case d.Verb != "skip":
 		case d.Target == nil:
-			f.note(tok.PositionFor(d.Pos, false), "//nprog:skip has no effect here; put it directly above a statement, a declaration or the package clause")
+			f.note(tok.PositionFor(d.Pos(), false), "//nprog:skip has no effect here; put it directly above a statement, a declaration or the package clause")
 		default:
 			file.skipped[d.Target] = true
 		}

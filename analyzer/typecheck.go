@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/nprog/nprog/internal/source"
 )
 
 // Checking a whole package for each mutant would take milliseconds. A fragment takes
@@ -59,26 +61,9 @@ func (s site) checkFragment(decl string, pos token.Pos, given map[string]types.T
 	if err != nil {
 		return nil, false
 	}
-	// With the same path, unexported fields and methods stay in reach.
-	scratch := types.NewPackage(s.pass.Pkg.Path(), "p")
+	scratch := source.Scratch(s.pass.Pkg, s.scope(), pos, file.Decls[0])
 	for name, t := range given {
 		scratch.Scope().Insert(types.NewTypeName(token.NoPos, s.pass.Pkg, name, t))
-	}
-	scope := s.scope()
-	for n := range ast.Preorder(file.Decls[0]) {
-		id, ok := n.(*ast.Ident)
-		if !ok {
-			continue
-		}
-		switch home, obj := scope.LookupParent(id.Name, pos); obj := obj.(type) {
-		case nil:
-		case *types.PkgName:
-			scratch.Scope().Insert(types.NewPkgName(token.NoPos, scratch, obj.Name(), obj.Imported()))
-		default:
-			if home != types.Universe {
-				scratch.Scope().Insert(obj)
-			}
-		}
 	}
 	valid := true
 	conf := types.Config{GoVersion: s.version(), Sizes: s.pass.TypesSizes, Error: func(err error) {

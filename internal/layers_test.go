@@ -13,17 +13,20 @@ const module = "github.com/nprog/nprog/"
 // layers lists the packages from the top. Each may import only those on later lines.
 const layers = `
 	cmd/nprog-gen
-	internal/run internal/report internal/sweep internal/variants
-	internal/shadow
+	internal/run internal/report internal/sweep internal/variants internal/suggest internal/checked
+	internal/shadow internal/grade
 	internal/witness
 	internal/verdict internal/system
 	internal/project
 	instrument testgen internal/weave
-	analyzer internal/effects testgen/internal/stub testgen/internal/referee
+	analyzer internal/effects internal/enforce testgen/internal/stub testgen/internal/referee
+	internal/lint
+	internal/contract
 	internal/directive internal/finding internal/gotool internal/sandbox internal/store internal/source internal/probe internal/fixture
 	internal/probe/search internal/probe/calls
-	internal/probe/switches internal/probe/value
-	examples/median examples/shipping internal`
+	internal/probe/watch
+	internal/probe/switches internal/probe/value internal/probe/check
+	examples/triangle examples/median examples/shipping internal`
 
 func TestImportsPointDown(t *testing.T) {
 	depth := map[string]int{}
@@ -45,7 +48,7 @@ func TestImportsPointDown(t *testing.T) {
 				t.Errorf("%s imports %s, which is not below it", name, imported)
 			case strings.HasPrefix(name, "internal/probe/") && !own && strings.Contains(first, "."):
 				t.Errorf("%s is built in users' modules, so it must not import %s", name, imported)
-			case imported == "os/exec" && slices.Contains([]string{"analyzer", "instrument", "testgen", "internal/weave"}, name):
+			case imported == "os/exec" && slices.Contains([]string{"analyzer", "instrument", "testgen", "internal/weave", "internal/enforce", "internal/contract"}, name):
 				t.Errorf("%s must run nothing", name)
 			}
 		}

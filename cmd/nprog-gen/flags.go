@@ -65,11 +65,16 @@ func complete(opts *run.Options, patterns []string, otherwise string) error {
 
 // locate says where a project is, and which packages it has if the user names none.
 func locate(config *project.Config, patterns []string, otherwise string) (err error) {
-	if config.Patterns = patterns; len(patterns) == 0 {
-		config.Patterns = []string{otherwise}
-	}
-	config.Dir, err = os.Getwd()
+	config.Dir, config.Patterns, err = here(patterns, otherwise)
 	return err
+}
+
+func here(given []string, otherwise string) (dir string, patterns []string, err error) {
+	if patterns = given; len(given) == 0 {
+		patterns = []string{otherwise}
+	}
+	dir, err = os.Getwd()
+	return dir, patterns, err
 }
 
 // bounded declares an integer flag with a range.

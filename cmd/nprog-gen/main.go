@@ -10,6 +10,12 @@
 //	nprog-gen shadow exec [flags] PKG -- ARGS
 //	nprog-gen shadow http [flags] PKG -- ARGS
 //	nprog-gen generate [flags] [packages]
+//	nprog-gen test [flags] [packages]
+//	nprog-gen build [flags] [packages]
+//	nprog-gen instrument [flags] [packages]
+//	nprog-gen vet [flags] [packages]
+//	nprog-gen grade [flags] [packages]
+//	nprog-gen suggest [flags] [packages]
 //
 // Run "nprog-gen help COMMAND" for a command's flags.
 package main
@@ -28,7 +34,9 @@ import (
 	"time"
 
 	"golang.org/x/term"
+	"golang.org/x/tools/go/analysis/unitchecker"
 
+	"github.com/nprog/nprog/analyzer"
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/gotool"
 	"github.com/nprog/nprog/internal/project"
@@ -44,6 +52,9 @@ const (
 )
 
 func main() {
+	if isVetTool(os.Args[1:]) {
+		unitchecker.Main(analyzer.Checks())
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(console{os.Stdin, os.Stdout, os.Stderr}.dispatch(ctx, os.Args[1:]))
@@ -54,6 +65,8 @@ type command struct {
 	name, args, summary, help string
 	// passesOn says that what follows -- is for another program. The action gets it after a "--" of its own.
 	passesOn bool
+	// verbatim says that all the arguments are the go command's.
+	verbatim bool
 	// bind declares the flags, and returns what does the job once they are parsed.
 	bind func(*flag.FlagSet) action
 }
@@ -64,6 +77,7 @@ func commands() []command {
 	return []command{
 		runCommand(), showCommand(), applyCommand(),
 		variantsCommand(), shadowTestCommand(), shadowExecCommand(), shadowHTTPCommand(), generateCommand(),
+		testCommand(), buildCommand(), instrumentCommand(), vetCommand(), gradeCommand(), suggestCommand(),
 	}
 }
 
@@ -107,6 +121,9 @@ func (c console) dispatch(ctx context.Context, args []string) int {
 	set := flag.NewFlagSet(name, flag.ContinueOnError)
 	set.SetOutput(io.Discard)
 	do := cmd.bind(set)
+	if cmd.verbatim && (len(args) == 0 || !slices.Contains([]string{"-h", "-help", "--help"}, args[0])) {
+		return c.finish(do(ctx, c, args))
+	}
 	var passed []string
 	if i := slices.Index(args, "--"); i >= 0 && cmd.passesOn {
 		args, passed = args[:i], args[i:]
@@ -167,7 +184,11 @@ func overview() string {
 
 func (cmd command) manual(set *flag.FlagSet) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Usage: nprog-gen %s %s\n\n%s\n\nFlags:\n\n", cmd.name, cmd.args, cmd.help)
+	fmt.Fprintf(&text, "Usage: nprog-gen %s %s\n\n%s\n", cmd.name, cmd.args, cmd.help)
+	if cmd.verbatim {
+		return text.String()
+	}
+	text.WriteString("\nFlags:\n\n")
 	var passed []string
 	set.VisitAll(func(f *flag.Flag) {
 		if f.Usage == gotool.PassedOn {

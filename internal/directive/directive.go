@@ -10,11 +10,16 @@ import (
 
 // A Directive is one //nprog:VERB ARGS comment.
 type Directive struct {
-	Pos        token.Pos
+	*ast.Comment
 	Verb, Args string
 	// Target is the file, declaration or statement that the comment stands
 	// above or at the end of. It is nil if there is none.
 	Target ast.Node
+}
+
+// ArgsPos returns the position of Args.
+func (d Directive) ArgsPos() token.Pos {
+	return d.Pos() + token.Pos(len(strings.TrimRightFunc(d.Text, unicode.IsSpace))-len(d.Args))
 }
 
 // Parse splits the text of a comment. Letter case and a space after the slashes
@@ -39,7 +44,7 @@ func Find(fset *token.FileSet, file *ast.File) []Directive {
 	for _, group := range file.Comments {
 		for _, c := range group.List {
 			if verb, args, ok := Parse(c.Text); ok {
-				found = append(found, Directive{c.Pos(), verb, args, target(fset, file, group, c)})
+				found = append(found, Directive{c, verb, args, target(fset, file, group, c)})
 			}
 		}
 	}
@@ -55,7 +60,7 @@ func target(fset *token.FileSet, file *ast.File, group *ast.CommentGroup, c *ast
 	for n := range ast.Preorder(file) {
 		switch n.(type) {
 		case *ast.BlockStmt:
-		case ast.Stmt, ast.Decl, *ast.ValueSpec:
+		case ast.Stmt, ast.Decl, *ast.ValueSpec, *ast.TypeSpec:
 			switch {
 			case opens == nil && n.Pos() < c.Pos() && line(n.Pos()) == line(c.Pos()):
 				opens = n

@@ -112,7 +112,7 @@ type Finding struct {
 	Written bool `json:"written"`
 }
 
-// A Crash is a sequence of calls on which the original meets a run-time error, or does not return.
+// A Crash is a sequence of calls on which the original meets a run-time error, does not return, or violates a check.
 type Crash struct {
 	Function string `json:"function"`
 	Calls
@@ -120,6 +120,8 @@ type Crash struct {
 	Endless bool   `json:"endless,omitempty"`
 	File    string `json:"file"`
 	Line    int    `json:"line"`
+	// Violation is set if it is about a check. File and Line are then those of the clause.
+	Violation *Violation `json:"violation,omitempty"`
 }
 
 // An Unsearched is a function that was left out of the search, and why.

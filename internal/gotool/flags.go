@@ -70,6 +70,10 @@ func (f *Flags) Sanitized() bool {
 	})
 }
 
+func splitGOFLAGS(goflags string) []string {
+	return regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`).FindAllString(goflags, -1)
+}
+
 // withDefaults puts the flags in GOFLAGS under f, and returns what should stay in GOFLAGS.
 // Flags that change what a test binary is or prints are dropped: -cover, for one, ignores an overlay.
 func (f Flags) withDefaults(goflags string) (Flags, string, error) {
@@ -79,7 +83,7 @@ func (f Flags) withDefaults(goflags string) (Flags, string, error) {
 	dropped := strings.Fields(`cover covermode coverpkg coverprofile overlay json v x n a o c work exec vet
 		count shuffle failfast list bench fuzz cpuprofile memprofile blockprofile mutexprofile trace outputdir buildvcs`)
 	kept := []string{"-buildvcs=false"} // the copy has no repository
-	for _, field := range regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`).FindAllString(goflags, -1) {
+	for _, field := range splitGOFLAGS(goflags) {
 		text := field
 		if quote := field[0]; quote == '"' || quote == '\'' {
 			text = strings.Trim(field, string(quote))

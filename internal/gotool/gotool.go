@@ -10,8 +10,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/packages"
 )
 
 // A Tool is the go command, set up for one tree.
@@ -21,6 +19,19 @@ type Tool struct {
 	Flags Flags
 	// Exec runs a command to its end.
 	Exec func(context.Context, *exec.Cmd) error
+}
+
+// Plainly is an Exec that ends only the command itself after an interruption.
+func Plainly(ctx context.Context, cmd *exec.Cmd) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() {
+		if cmd.Process.Signal(os.Interrupt) != nil {
+			_ = cmd.Process.Kill() // it may have ended
+		}
+	})()
+	return cmd.Wait()
 }
 
 // An Error is what a go command that failed has printed.
@@ -66,19 +77,6 @@ func (t Tool) List(ctx context.Context, patterns []string) ([]Listed, error) {
 		err = dec.Decode(&list[len(list)-1])
 	}
 	return list, err
-}
-
-// Load parses and type-checks packages, without their tests.
-func (t Tool) Load(ctx context.Context, paths []string) ([]*packages.Package, error) {
-	// Compiling is the long part. Here it can be interrupted, which in go/packages it cannot.
-	if _, err := t.run(ctx, slices.Concat([]string{"list", "-e", "-export", "-pgo=off", "-f={{1}}"}, t.Flags.Build, paths)...); err != nil {
-		return nil, err
-	}
-	return packages.Load(&packages.Config{
-		Context: ctx, Dir: t.Dir, BuildFlags: t.Flags.Build,
-		Env:  slices.Concat(os.Environ(), t.Env, []string{"GOPACKAGESDRIVER=off", "PWD=" + t.Dir}),
-		Mode: packages.LoadSyntax | packages.NeedModule,
-	}, paths...)
 }
 
 // Vet returns what go vet has to say of a package.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"go/version"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -25,6 +24,8 @@ type Workspace struct {
 	GOROOT     string
 	GOFLAGS    string // what is left when Flags has taken its share
 	Flags      Flags
+	Defaults   []string // all of GOFLAGS
+	Foreign    string   // the target of builds, if this machine cannot run it
 }
 
 // oldestGo is the language version of the run-time support.
@@ -36,7 +37,7 @@ func Discover(ctx context.Context, dir string, flags Flags) (*Workspace, error) 
 	if err != nil {
 		return nil, err
 	}
-	tool := Tool{Dir: dir, Exec: func(_ context.Context, cmd *exec.Cmd) error { return cmd.Run() }}
+	tool := Tool{Dir: dir, Exec: Plainly}
 	out, err := tool.run(ctx, "env", "-json", "GOMOD", "GOWORK", "GOROOT", "GOFLAGS", "GOVERSION", "GOOS", "GOARCH", "GOHOSTOS")
 	if err != nil {
 		return nil, err
@@ -45,14 +46,14 @@ func Discover(ctx context.Context, dir string, flags Flags) (*Workspace, error) 
 	if err := json.Unmarshal(out, &env); err != nil {
 		return nil, err
 	}
-	if env.GOOS != env.GOHOSTOS {
-		return nil, fmt.Errorf("tests built for %s/%s cannot run on this machine; unset GOOS", env.GOOS, env.GOARCH)
-	}
 	if err := checkVersion(env.GOVERSION, runtime.Version()); err != nil {
 		return nil, err
 	}
 
-	w := &Workspace{Dir: dir, GOROOT: env.GOROOT}
+	w := &Workspace{Dir: dir, GOROOT: env.GOROOT, Defaults: splitGOFLAGS(env.GOFLAGS)}
+	if env.GOOS != env.GOHOSTOS {
+		w.Foreign = env.GOOS + "/" + env.GOARCH
+	}
 	if w.Flags, w.GOFLAGS, err = flags.withDefaults(env.GOFLAGS); err != nil {
 		return nil, err
 	}

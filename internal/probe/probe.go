@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-//go:embed switches/*.go value/*.go search/*.go calls/*.go
+//go:embed switches/*.go value/*.go search/*.go calls/*.go check/*.go watch/*.go
 var sources embed.FS
 
 const ownPath = "github.com/nprog/nprog/internal/probe"
@@ -39,4 +39,16 @@ func Files(root, home string) (map[string][]byte, error) {
 		files[name] = []byte(strings.ReplaceAll(string(text), `"`+ownPath+"/", `"`+root+"/"))
 	}
 	return files, nil
+}
+
+// Checks returns, by name, the files of package check alone, as a package with another name.
+func Checks(name string) (map[string][]byte, error) {
+	all, err := Files("", "")
+	files := map[string][]byte{}
+	for path, text := range all {
+		if base, ok := strings.CutPrefix(path, "check/"); ok {
+			files[base] = []byte(strings.NewReplacer("\npackage check\n", "\npackage "+name+"\n", "// Package check ", "// Package "+name+" ").Replace(string(text)))
+		}
+	}
+	return files, err
 }

@@ -37,6 +37,8 @@ type Plan struct {
 	Logged []*Package
 	// Marks are passed on to [weave.File].
 	Marks map[token.Pos]int
+	// Checks, if set, are woven in too.
+	Checks *Watched
 	// Tests are test files to add or replace, by path.
 	Tests map[string][]byte
 	// Built, if set, is called after each binary.
@@ -129,12 +131,12 @@ func (p *Project) weave(plan Plan, omitted weave.Omissions, b *Build) (map[strin
 		logged := slices.Contains(plan.Logged, pkg)
 		if slices.Contains(plan.Suites, pkg) && !plan.Programs {
 			names = slices.Concat(pkg.Files, pkg.testFilesWith(plan.Tests))
-		} else if mutated[pkg] || logged || slices.Contains(plan.Suites, pkg) {
+		} else if mutated[pkg] || logged || slices.Contains(plan.Suites, pkg) || slices.ContainsFunc(pkg.Files, func(name string) bool { return plan.Checks.in(name) != nil }) {
 			names = pkg.Files
 		}
 		files := make([]weave.File, len(names))
 		for i, name := range names {
-			files[i] = weave.File{Name: name, Source: plan.Tests[name], Mutants: byFile[name], Omit: omitted[name]}
+			files[i] = weave.File{Name: name, Source: plan.Tests[name], Mutants: byFile[name], Omit: omitted[name], Checks: plan.Checks.in(name)}
 			if logged {
 				files[i].LogAs = pkg.Path
 			}

@@ -15,11 +15,10 @@ import (
 	"sync"
 	"syscall"
 
-	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/packages"
 
 	"github.com/nprog/nprog/analyzer"
+	"github.com/nprog/nprog/internal/contract"
 	"github.com/nprog/nprog/internal/gotool"
 	"github.com/nprog/nprog/internal/sandbox"
 )
@@ -74,6 +73,9 @@ func Open(ctx context.Context, config Config) (_ *Project, err error) {
 	w, err := gotool.Discover(ctx, config.Dir, config.Flags)
 	if err != nil {
 		return nil, err
+	}
+	if w.Foreign != "" {
+		return nil, fmt.Errorf("tests built for %s cannot run on this machine; unset GOOS", w.Foreign)
 	}
 	box, err := sandbox.Open(ctx, sandbox.Config{Roots: w.Roots, Around: w.Repository, Writable: config.Writable, Jobs: config.Jobs})
 	if err != nil {
@@ -239,12 +241,14 @@ func (p *Project) load(ctx context.Context, opts analyzer.Options) error {
 	var sound []*packages.Package
 	for _, l := range loaded {
 		if pkg := byPath[l.PkgPath]; l.IllTyped || len(l.Errors) > 0 {
-			pkg.Err = p.DoesNotBuild(loadErrors(l))
+			pkg.Err = p.DoesNotBuild(gotool.LoadErrors(l))
+		} else if contract.IsWoven(l.Types) {
+			pkg.Err = errors.New("its checks are woven into its source; take them out with nprog-gen instrument -undo, and leave out -tags nprog")
 		} else {
 			pkg.Loaded, sound = l, append(sound, l)
 		}
 	}
-	graph, err := analyze(ctx, analyzer.Mutants(opts), sound)
+	graph, err := gotool.Analyze(ctx, analyzer.Mutants(opts), sound)
 	if err != nil {
 		return err
 	}
@@ -261,41 +265,6 @@ func (p *Project) load(ctx context.Context, opts analyzer.Options) error {
 		}
 	}
 	return nil
-}
-
-// analyze does not wait for the pass after an interruption, since a pass cannot be told to stop.
-func analyze(ctx context.Context, pass *analysis.Analyzer, pkgs []*packages.Package) (*checker.Graph, error) {
-	var graph *checker.Graph
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		graph, err = checker.Analyze([]*analysis.Analyzer{pass}, pkgs, nil)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return graph, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-// loadErrors gives the first errors of the package or, failing that, of an import.
-func loadErrors(root *packages.Package) string {
-	var lines []string
-	for pkg := range packages.Postorder([]*packages.Package{root}) {
-		// The compiler's output, which go list passes on, repeats the errors that have a position.
-		positioned := slices.ContainsFunc(pkg.Errors, func(e packages.Error) bool { return e.Pos != "" })
-		for _, e := range pkg.Errors {
-			if e.Pos != "" || !positioned {
-				lines = append(lines, strings.TrimPrefix(e.Error(), "-: "))
-			}
-		}
-		if len(lines) > 0 {
-			break
-		}
-	}
-	return strings.Join(lines[:min(len(lines), 10)], "\n")
 }
 
 // Source returns a file of the snapshot.

@@ -17,7 +17,10 @@ func TestUsersTextCannotActOnTheTerminal(t *testing.T) {
 		{ID: "b", Operator: "negate", Status: finding.Unknown, Original: hostile, Diff: []string{"-" + hostile}, Reason: hostile, Place: finding.Place{File: hostile}},
 	}
 	r.Findings = []*finding.Finding{{ID: "a", Mutants: []string{"a"}}}
-	r.Crashes = []finding.Crash{{Calls: calls, Panic: hostile, File: hostile}}
+	r.Crashes = []finding.Crash{
+		{Calls: calls, Panic: hostile, File: hostile},
+		{Calls: calls, Violation: &finding.Violation{Check: hostile, Operands: []finding.Operand{{Text: hostile, Value: hostile}}, Blame: hostile}},
+	}
 	r.Notes = []string{hostile}
 	text := report.Text(r, report.Style{}) + report.Error(finding.Error{Message: hostile})
 	if strings.ContainsAny(text, "\x1b\r\u202e") {

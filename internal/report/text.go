@@ -87,6 +87,12 @@ func Mutant(m *finding.Mutant, style Style) string {
 }
 
 func (p *page) crash(c finding.Crash) {
+	if c.Violation != nil {
+		p.line("%s %s", p.bold(fmt.Sprintf("%s:%d:", clean(c.File), c.Line)), p.bold("a check fails in "+c.Function+": "+clean(c.Violation.Check)))
+		p.violation(c)
+		p.line("    This is a bug, unless the check is wrong or a //nprog:requires is missing.\n")
+		return
+	}
 	what, how := " crashes", "panics: "+clean(c.Panic)
 	if c.Endless {
 		what, how = " does not return", "was still running after 200 million steps, or ran out of memory on the way"

@@ -40,12 +40,20 @@ func (r *run) describe() (map[*witness.Witness]*finding.Finding, error) {
 			f, weight := describeWitness(found.API, w, described)
 			findings[w], weights[f], r.report.Findings = f, weight, append(r.report.Findings, f)
 		}
-		r.report.Crashes = append(r.report.Crashes, found.Crashes...)
+		for _, c := range found.Crashes {
+			// Another package's search may have come upon the same check.
+			if c.Violation == nil || !slices.ContainsFunc(r.report.Crashes, func(old finding.Crash) bool { return old.File == c.File && old.Line == c.Line }) {
+				r.report.Crashes = append(r.report.Crashes, c)
+			}
+		}
+		if r.report.Notes = append(r.report.Notes, found.Notes...); found.CheckErr != nil {
+			r.fail(found.Package.Path, r.project.Explain(fmt.Errorf("the search went without these checks:\n%s", project.Indent(found.CheckErr.Error()))))
+		}
 		r.report.Unsearched = append(r.report.Unsearched, found.Unsearched...)
 	}
 	slices.SortStableFunc(r.report.Findings, func(a, b *finding.Finding) int { return weights[b] - weights[a] })
 
-	r.report.Notes, r.report.Verified = append(r.notes(), r.judged.Notes...), r.judged.Verified
+	r.report.Notes, r.report.Verified = slices.Concat(r.notes(), r.judged.Notes, r.report.Notes), r.judged.Verified
 	return findings, nil
 }
 

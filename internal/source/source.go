@@ -180,3 +180,41 @@ func IsInert(path string) bool {
 	return slices.Contains(strings.Fields(`bufio bytes cmp context errors fmt io log maps math math/bits os path path/filepath
 		reflect regexp runtime slices sort strconv strings sync sync/atomic time unicode unicode/utf16 unicode/utf8`), path)
 }
+
+// An Insertion is text for a position.
+type Insertion struct {
+	Pos  token.Pos
+	Text string
+}
+
+// NameFields returns the names of some parameters or results, and the insertions that give one to each that has none or a blank one.
+func NameFields(list *ast.FieldList, stem string) (names []string, edits []Insertion) {
+	for i := 0; list != nil && i < len(list.List); i++ {
+		field := list.List[i]
+		if name := stem + strconv.Itoa(len(names)); len(field.Names) == 0 {
+			if names = append(names, name); list.Opening.IsValid() {
+				edits = append(edits, Insertion{field.Type.Pos(), name + " "})
+			} else {
+				edits = append(edits, Insertion{field.Type.Pos(), "(" + name + " "}, Insertion{field.Type.End(), ")"})
+			}
+		}
+		for _, id := range field.Names {
+			name := id.Name
+			if name == "_" {
+				name = "_" + strings.TrimPrefix(stem, "_") + strconv.Itoa(len(names))
+				edits = append(edits, Insertion{id.End(), name[1:]})
+			}
+			names = append(names, name)
+		}
+	}
+	return names, edits
+}
+
+// SpliceLines is [Splice] for edits with plain line ends, which become those of the file.
+func SpliceLines(src []byte, edits ...Edit) []byte {
+	edits = slices.Clone(edits)
+	for i := 0; i < len(edits) && bytes.Contains(src, []byte("\r\n")); i++ {
+		edits[i].Text = strings.ReplaceAll(edits[i].Text, "\n", "\r\n")
+	}
+	return Splice(src, edits...)
+}

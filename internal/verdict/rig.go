@@ -103,6 +103,15 @@ func (g *Rig) Reached(r Run, m *project.Mutant) bool {
 		slices.ContainsFunc(usual.reachedBy[site], func(test string) bool { return slices.Contains(r.Began, test) })
 }
 
+// TestsReaching returns the tests in which the original comes to a mutant, or nil for all.
+func (g *Rig) TestsReaching(m *project.Mutant) []string {
+	site, usual := g.judge.build.Switches[m].Site, &g.suite.usual.trace
+	if usual.outside[site] || g.suite.isQuick() {
+		return nil
+	}
+	return usual.reachedBy[site]
+}
+
 func (j *judge) switchesOf(mutants []*project.Mutant) (on []switches.Switch) {
 	for _, m := range mutants {
 		if s, ok := j.build.Switches[m]; ok {

@@ -1,7 +1,6 @@
 package weave
 
 import (
-	"fmt"
 	"go/ast"
 	"strings"
 
@@ -54,28 +53,10 @@ func (t *text) logCalls(tested map[string]bool) {
 }
 
 // nameAll gives a name to each field that has none or a blank one, and returns all the names.
-func (t *text) nameAll(list *ast.FieldList, kind string) (names []string) {
-	if list == nil {
-		return nil
-	}
-	for _, field := range list.List {
-		if len(field.Names) == 0 {
-			names = append(names, fmt.Sprint(probe, kind, len(names)+1))
-			if list.Opening.IsValid() {
-				t.insert(field.Type.Pos(), "%s ", names[len(names)-1])
-			} else {
-				t.insert(field.Type.Pos(), "(%s ", names[0])
-				t.insert(field.Type.End(), ")")
-			}
-		}
-		for _, id := range field.Names {
-			name := id.Name
-			if name == "_" {
-				name = fmt.Sprint(probe, kind, len(names)+1)
-				t.insert(id.End(), "%s", name[1:])
-			}
-			names = append(names, name)
-		}
+func (t *text) nameAll(list *ast.FieldList, kind string) []string {
+	names, edits := source.NameFields(list, probe+kind)
+	for _, e := range edits {
+		t.insert(e.Pos, "%s", e.Text)
 	}
 	return names
 }

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/nprog/nprog/analyzer"
+	"github.com/nprog/nprog/internal/enforce"
 	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/source"
 )
@@ -60,6 +61,8 @@ type File struct {
 	Marks map[token.Pos]int
 	// LogAs, if set, is the import path under which calls from outside the package are logged.
 	LogAs string
+	// Checks, if set, are woven in too. They must be insertions only.
+	Checks *enforce.File
 }
 
 // Package weaves the files of one package. It returns the new text of those that change, and adds
@@ -88,7 +91,7 @@ func (w *Weaver) Package(files []File, assigned map[*analyzer.Mutant]switches.Sw
 		case !isTest:
 			t.countSteps()
 		}
-		if t.passMarks(); len(t.inserts) > 0 {
+		if t.passMarks(); len(t.inserts) > 0 || t.Checks != nil {
 			woven[t.Name] = t.render()
 		}
 	}
@@ -140,7 +143,12 @@ func (t *text) wrap(h analyzer.Host, open, end string) {
 }
 
 func (t *text) render() []byte {
-	t.insert(t.tree.Name.End(), "; import %s %q", probe, t.Switches)
+	if len(t.inserts) > 0 {
+		t.insert(t.tree.Name.End(), "; import %s %q", probe, t.Switches)
+	}
+	if t.Checks != nil {
+		t.addChecks()
+	}
 	if t.logs {
 		t.insert(t.tree.Name.End(), "; import %s %q", logger, path.Join(path.Dir(t.Switches), "calls"))
 	}
@@ -152,6 +160,17 @@ func (t *text) render() []byte {
 		edits[i] = source.Edit{Start: in.offset, End: in.offset, Text: in.code}
 	}
 	return source.Splice(t.Source, edits...)
+}
+
+// addChecks puts the checks outside the switches of the statements that they stand beside.
+func (t *text) addChecks() {
+	for _, e := range append([]enforce.Edit{t.Checks.ImportEdit()}, t.Checks.Edits...) {
+		in := insert{e.Start, before, 0, e.Text}
+		if e.Rank <= enforce.AfterStatement {
+			in.layer, in.depth = after, 2
+		}
+		t.inserts = append(t.inserts, in)
+	}
 }
 
 func (t *text) addSwitches(assigned map[*analyzer.Mutant]switches.Switch) {

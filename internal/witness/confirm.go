@@ -14,7 +14,7 @@ import (
 // Confirm is [Finder.Search] without the search: for each mutant, it tries only some lists of calls that were seen elsewhere.
 func (f *Finder) Confirm(ctx context.Context, pkg *project.Package, seen map[*project.Mutant][][]testgen.Call) (*Result, error) {
 	mutants := slices.DeleteFunc(slices.Clone(pkg.Mutants), func(m *project.Mutant) bool { return seen[m] == nil })
-	return f.hunt(ctx, pkg, mutants, func() {}, func(h *hunt, mutants []*project.Mutant) (matrix, error) {
+	return f.conduct(ctx, &hunt{}, pkg, mutants, func() {}, func(h *hunt, mutants []*project.Mutant) (matrix, error) {
 		evidence := matrix{}
 		for _, m := range mutants {
 			h.Misses[m] = Miss{finding.Unsteady, "the calls alone do not show it, so it depends on more that the test has set up"}

@@ -83,7 +83,11 @@ func (h *hunt) explore(ctx context.Context) error {
 			tasks = append(tasks, search.Task{Kind: search.Explore, Seed: h.seed(fmt.Sprint(round, i))})
 		}
 	}
-	return h.confirmCrashes(ctx, crashes)
+	violations := slices.DeleteFunc(slices.Clone(crashes), func(c search.Crash) bool { return c.Violation == nil })
+	if err := h.confirmViolations(ctx, violations); err != nil {
+		return err
+	}
+	return h.confirmCrashes(ctx, slices.DeleteFunc(crashes, func(c search.Crash) bool { return c.Violation != nil }))
 }
 
 // confirmCrashes keeps, for each line, the smallest sequence that also fails in a fresh process.

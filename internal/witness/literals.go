@@ -50,6 +50,13 @@ func (h *hunt) literals() search.Literals {
 			}
 		}
 	}
+	for _, p := range h.watched.Probes {
+		for n := range ast.Preorder(p.Root) {
+			if e, ok := n.(ast.Expr); ok {
+				crop.addConstant(e, p.Check.Info.Types[e])
+			}
+		}
+	}
 	for _, name := range h.Package.TestFiles {
 		if src, err := h.project.Source(name); err == nil {
 			crop.addTests(src)

@@ -58,6 +58,7 @@ func (h *hunt) performAll(ctx context.Context, job search.Job, tasks []search.Ta
 	for _, r := range reports {
 		if r != nil {
 			r.Inputs = h.withoutBanned(r.Inputs)
+			h.count(r)
 		}
 	}
 	h.job.Corpus = h.withoutBanned(h.job.Corpus)

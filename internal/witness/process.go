@@ -29,6 +29,7 @@ const (
 
 // process runs the harness once, and returns the reports that it lived to write.
 func (h *hunt) process(ctx context.Context, box *sandbox.Box, job search.Job, control switches.Control) ([]search.Report, sandbox.Result, error) {
+	job.Probes, job.Role = h.job.Probes, h.job.Role
 	text, err := json.Marshal(job)
 	if err != nil {
 		return nil, sandbox.Result{}, err

@@ -64,6 +64,9 @@ type Result struct {
 	Misses     map[*project.Mutant]Miss
 	Crashes    []finding.Crash
 	Unsearched []finding.Unsearched
+	Notes      []string
+	// CheckErr lists the checks that could not be read, and so were not respected.
+	CheckErr error
 
 	// The operations and the mutants that may leave something behind in a package-level variable, or run before the search does.
 	writers    map[int]bool
@@ -107,11 +110,16 @@ type hunt struct {
 	build   *project.Build
 	job     search.Job // what all its jobs share
 	step    func()     // called once for each mutant
+
+	watched    *project.Watched
+	off        map[int]bool          // the probes that are not to be evaluated
+	violations map[int]finding.Crash // by probe
+	tally      *Survey
 }
 
 // Search looks for witnesses of some mutants of a package, and calls step after each.
 func (f *Finder) Search(ctx context.Context, pkg *project.Package, mutants []*project.Mutant, step func()) (*Result, error) {
-	return f.hunt(ctx, pkg, mutants, step, func(h *hunt, mutants []*project.Mutant) (matrix, error) {
+	return f.conduct(ctx, &hunt{}, pkg, mutants, step, func(h *hunt, mutants []*project.Mutant) (matrix, error) {
 		if err := h.explore(ctx); err != nil {
 			return nil, err
 		}
@@ -124,8 +132,8 @@ func (f *Finder) Search(ctx context.Context, pkg *project.Package, mutants []*pr
 // A gatherer adds inputs to a hunt's witnesses, and says which may expose each mutant.
 type gatherer func(h *hunt, mutants []*project.Mutant) (matrix, error)
 
-func (f *Finder) hunt(ctx context.Context, pkg *project.Package, mutants []*project.Mutant, step func(), gather gatherer) (*Result, error) {
-	h := &hunt{Finder: f, Result: Result{Package: pkg, Misses: map[*project.Mutant]Miss{}}}
+func (f *Finder) conduct(ctx context.Context, h *hunt, pkg *project.Package, mutants []*project.Mutant, step func(), gather gatherer) (*Result, error) {
+	h.Finder, h.Result, h.violations = f, Result{Package: pkg, Misses: map[*project.Mutant]Miss{}}, map[int]finding.Crash{}
 	var steps atomic.Int64
 	h.step = func() {
 		steps.Add(1)
@@ -159,7 +167,15 @@ func (h *hunt) skip(why string, mutants ...*project.Mutant) {
 }
 
 func (h *hunt) run(ctx context.Context, mutants []*project.Mutant, gather gatherer) error {
+	if h.watched == nil {
+		if err := h.weaveOracles(ctx); err != nil {
+			return err
+		}
+	}
 	if err := h.chooseSubjects(ctx); err != nil {
+		return err
+	}
+	if err := h.describeProbes(ctx); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(h.ops, func(o testgen.Op) bool { return o.Own }) {
@@ -222,7 +238,7 @@ func (h *hunt) buildHarness(ctx context.Context, mutants []*project.Mutant) erro
 			marks[mark.Pos] = switches.Halt
 		}
 	}
-	if h.build, err = h.project.Build(ctx, project.Plan{Suites: suites, Mutants: mutants, Meter: weave.Steps, Marks: marks, Tests: tests}); err != nil {
+	if h.build, err = h.project.Build(ctx, project.Plan{Suites: suites, Mutants: mutants, Meter: weave.Steps, Marks: marks, Checks: h.watched, Tests: tests}); err != nil {
 		return err
 	}
 	if failure, failed := h.build.Failed[h.Package]; failed {

@@ -40,7 +40,7 @@ type assault struct {
 func (s *searcher) attack() {
 	a := &assault{searcher: s, seen: map[uint16]uint16{}}
 	for i, w := range s.Witnesses {
-		if s.exposesOften(i) {
+		if s.Role != Graded && s.exposesOften(i) {
 			s.report.Inputs, s.report.Evidence = []Input{w}, []Evidence{Plain}
 			return
 		}
@@ -49,7 +49,13 @@ func (s *searcher) attack() {
 	if len(given) == 0 {
 		return
 	}
+	if s.Role == Graded {
+		a.survey(given)
+	}
 	a.search(given)
+	for ; len(s.suspects) > 0; s.suspects = s.suspects[1:] {
+		s.noteViolations(s.suspects[0].seq, s.suspects[0].original)
+	}
 	if a.evidence != NoEvidence {
 		found := s.original(a.best).input(a.best)
 		s.report.Inputs, s.report.Evidence, s.Witnesses = []Input{found}, []Evidence{a.evidence}, AddInput(s.Witnesses, found)

@@ -16,15 +16,16 @@ import (
 //
 // A step that no caller would have written is left out, and has nil for its views: one whose receiver
 // is nil, one that uses a result which came with an error, an index out of range in the caller's own code,
-// one that sets up a writer to write to itself, one that only tests a stub.
+// one that sets up a writer to write to itself, one that only tests a stub, one that breaks a precondition.
 type execution struct {
 	*machine
 	order
-	seq    value.Sequence
-	vars   [][]reflect.Value // by step
-	lent   []reflect.Value   // arguments whose memory the package may have kept
-	turn   int
-	result run
+	seq     value.Sequence
+	vars    [][]reflect.Value // by step
+	lent    []reflect.Value   // arguments whose memory the package may have kept
+	turn    int
+	refused bool // the step in progress has broken a precondition
+	result  run
 }
 
 func (x *execution) takeSteps() {
@@ -36,7 +37,7 @@ func (x *execution) takeSteps() {
 			continue
 		}
 		views := x.take(i, step)
-		if x.result.End != value.Returned {
+		if x.result.End != value.Returned || len(x.result.fired) > 0 && x.oracle.role == Oracles {
 			break
 		}
 		for turn := 0; x.jitter%2 == 1 && turn < 4; turn++ {
@@ -78,6 +79,8 @@ func (x *execution) take(i int, step value.Step) (views []value.Value) {
 	returned := false // recover cannot tell, if an old module panics with nil
 	defer func() {
 		switch p := recover(); {
+		case x.refused:
+			x.refused, x.vars[i], views = false, nil, nil
 		case switches.Fuel < 0:
 			if x.result.End = value.Endless; x.locate {
 				x.result.fault = findFault(x.pkg)

@@ -88,12 +88,14 @@ func (s *searcher) explore() {
 // try runs a sequence, and keeps it if it is pinned or the best at something.
 func (x *exploration) try(seq value.Sequence, pin bool) (kept *entry, novel bool) {
 	r := x.run(seq, order{fuel: callFuel, compare: true, locate: true})
-	if r.End == value.Endless {
+	if r.End == value.Endless && x.Role == Oracles {
 		x.noteHang(r.tidy(seq, len(seq)))
 	}
 	if r.Hangs() || len(x.banned) > 0 {
+		x.noteViolations(seq, r)
 		return nil, false
 	}
+	defer x.noteViolations(seq, r)
 	if len(r.Steps) < len(seq)-1 || slices.ContainsFunc(r.Steps, func(views []value.Value) bool { return views == nil }) {
 		seq = r.tidy(seq, len(seq))
 	}
@@ -108,7 +110,7 @@ func (x *exploration) try(seq value.Sequence, pin bool) (kept *entry, novel bool
 		e.Input, e.hints, kept = r.input(seq), x.operands.hints(), e
 		x.corpus.add(e)
 	}
-	if r.End == value.Crashed {
+	if r.End == value.Crashed && x.Role == Oracles {
 		x.noteCrash(seq, r)
 	}
 	return kept, novel

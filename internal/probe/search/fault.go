@@ -64,12 +64,15 @@ func findFault(pkg string) (f fault) {
 		if frame, more = frames.Next(); previous == "runtime.gopanic" || previous == "runtime.Goexit" {
 			f = fault{origin: frame.Function}
 		}
-		// The linker escapes the dots in the last element of a path.
-		previous = strings.ReplaceAll(frame.Function, "%2e", ".")
-		if strings.HasPrefix(previous, pkg+".") && !strings.HasSuffix(frame.File, "_test.go") {
+		if previous = frame.Function; isOwn(frame, pkg) {
 			f.frames = append(f.frames, frame)
 		}
 	}
 	slices.Reverse(f.frames)
 	return f
+}
+
+// isOwn reports whether a frame belongs to the package under test. The linker escapes the dots in the last element of a path.
+func isOwn(frame runtime.Frame, pkg string) bool {
+	return strings.HasPrefix(strings.ReplaceAll(frame.Function, "%2e", "."), pkg+".") && !strings.HasSuffix(frame.File, "_test.go")
 }

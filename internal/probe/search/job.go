@@ -12,6 +12,7 @@ import (
 
 	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/probe/value"
+	"github.com/nprog/nprog/internal/probe/watch"
 )
 
 // The files in the home directory.
@@ -58,6 +59,8 @@ type Job struct {
 	Package string  // the import path of the package under test
 	Traits  []Trait // of each operation, beside those that the harness gives
 	Sites   int
+	Probes  []Probe
+	Role    Role
 	// Concurrent says that calls may start goroutines.
 	Concurrent bool
 	Effort     int // inputs for each mutant
@@ -110,6 +113,12 @@ type Report struct {
 	Loose bool  `json:",omitempty"`
 	Marks []int `json:",omitempty"` // for each witness, after a Replay of the original: one that it passed, or 0
 
+	// Of the checks in the original: how often each was evaluated, and which were violated.
+	Evaluated, Violated []int `json:",omitempty"`
+	// Of Graded checks in a mutant: those that it violates, and those that were evaluated where it differed.
+	Catches []Catch `json:",omitempty"`
+	Present []int   `json:",omitempty"`
+
 	// Ban lists the operations that proved to change a package-level variable.
 	Ban []int `json:",omitempty"`
 	// Bug is a panic of the search itself.
@@ -136,13 +145,16 @@ type Trail struct {
 	Large []int `json:",omitempty"`
 }
 
-// A Crash is a run-time error of the original, or a call that has not returned.
+// A Crash is a run-time error of the original, a call that has not returned, or a violation of a check.
 type Crash struct {
 	Steps   value.Sequence // the last is to blame
 	Panic   string
 	Endless bool
 	File    string // without its directory
 	Line    int
+
+	Violation *watch.Event `json:",omitempty"`
+	Extreme   bool         `json:",omitempty"` // it takes a huge number, or NaN
 }
 
 // Evidence ranks the ways in which two outcomes can differ.

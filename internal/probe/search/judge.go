@@ -49,6 +49,9 @@ func (s *searcher) judgeAgainst(seq value.Sequence, original run) trial {
 			t.differs, t.evidence = false, NoEvidence
 		}
 	}
+	if s.Role == Graded {
+		s.gradeTrial(t)
+	}
 	return t
 }
 

@@ -38,6 +38,7 @@ type machine struct {
 	banned   []int
 	operands operands
 	hasher   hasher
+	oracle   oracle
 
 	// The sites of the current run. Its goroutines may report them at the same time.
 	reached  []int
@@ -72,12 +73,15 @@ type run struct {
 	failures    int   // how many calls returned an error
 	sites       []int // valid until the next run
 	fault       fault
+	fired       []firing
 }
 
 func newMachine(c *catalog, pkg string, sites int) *machine {
 	m := &machine{catalog: c, pkg: pkg, reached: make([]int, 2*sites), clock: time.NewTicker(2 * time.Millisecond)}
 	switches.OnReach = func(site int) {
-		if n := int(m.nReached.Add(1)); n <= len(m.reached) {
+		if m.oracle.depth > 0 { // it is not the program that has come there
+			switches.Armed[site] = true
+		} else if n := int(m.nReached.Add(1)); n <= len(m.reached) {
 			m.reached[n-1] = site
 		}
 	}
@@ -139,6 +143,7 @@ func (m *machine) run(seq value.Sequence, o order) run {
 	}
 	x := &execution{machine: m, order: o, seq: seq}
 	before := runtime.NumGoroutine()
+	m.oracle.begin(x)
 	m.work <- x
 	ended := m.await(o.fuel)
 	// What the goroutines that it has left behind do is this run's doing, and not the next one's.
@@ -157,10 +162,11 @@ func (m *machine) run(seq value.Sequence, o order) run {
 	if r.ambient = switches.Passed; r.ambient == switches.Halt {
 		r.End = value.Halted
 	}
+	m.oracle.end(&r)
 	r.steps, r.trace, r.wide = o.fuel-switches.Fuel, switches.Trace, switches.Wide
 	r.sites = m.reached[:min(int(m.nReached.Load()), len(m.reached))]
-	m.spent += r.steps + callCost*int64(len(seq)) + m.hasher.work
-	m.hasher.work = 0
+	m.spent += r.steps + callCost*int64(len(seq)) + m.hasher.work + m.oracle.spent
+	m.hasher.work, m.oracle.spent = 0, 0
 	switches.Fuel, switches.Watching, switches.Comparing = math.MaxInt64, false, false
 	return r
 }

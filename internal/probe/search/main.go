@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/nprog/nprog/internal/probe/switches"
+	"github.com/nprog/nprog/internal/probe/watch"
 )
 
 // Prepare reads the job of this process, and starts recording if that is the job.
@@ -67,6 +68,9 @@ type searcher struct {
 
 	corpus *corpus
 	steady map[int]*run // the original's runs of the witnesses
+
+	violations map[int]int // how often each check's has been looked into
+	suspects   []trial     // in which the original violates one
 }
 
 // Run does the tasks of a job in order, until one has spoiled the process.
@@ -75,13 +79,18 @@ func Run(job Job, api API, trail io.WriterAt, report func(Report) error) error {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	s := &searcher{Job: job, machine: newMachine(newCatalog(api, job.Traits), job.Package, job.Sites), steady: map[int]*run{}, spare: usualSpare}
 	defer s.stop()
-	s.corpus = newCorpus(job.Corpus)
+	s.corpus, s.violations = newCorpus(job.Corpus), map[int]int{}
+	s.oracle.role, s.oracle.probes, watch.Current = job.Role, job.Probes, &s.oracle
 	for _, task := range job.Tasks {
+		s.oracle.beginTask()
 		s.task, s.report, s.spent, s.deadline = task, Report{}, 0, time.Now().Add(TaskTime)
 		s.gen = &generator{catalog: s.catalog, Literals: s.Literals, rand: rand.New(rand.NewPCG(task.Seed, 0)), corpus: s.corpus, careful: task.Careful}
 		s.trail, s.careful = trail, task.Careful
 		if err := s.do(); err != nil {
 			return err
+		}
+		if s.report.Violated = members(s.oracle.violated); s.Role != Oracles {
+			s.report.Evaluated = s.oracle.counts
 		}
 		s.report.Ban, s.report.Spoiled = s.banned, s.report.Spoiled || s.isSpoiled()
 		if err := report(s.report); err != nil || s.report.Spoiled {

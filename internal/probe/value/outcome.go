@@ -15,6 +15,7 @@ const (
 	Halted       // it was about to end the process, or to sleep
 	Unsteady     // it ends differently from run to run
 	Died         // it took the process down
+	Violated     // it broke a check, so nothing that follows is worth comparing
 )
 
 // An Outcome is all that is observed of a sequence.
@@ -28,8 +29,10 @@ type Outcome struct {
 // Panics reports whether the sequence ended in a panic of either kind.
 func (o Outcome) Panics() bool { return o.End == Panicked || o.End == Crashed }
 
-// Hangs reports whether a step did not come back.
-func (o Outcome) Hangs() bool { return o.End == Endless || o.End == Blocked || o.End == Halted }
+// Hangs reports whether a step did not come back, or counts as if it had not.
+func (o Outcome) Hangs() bool {
+	return o.End == Endless || o.End == Blocked || o.End == Halted || o.End == Violated
+}
 
 // Through returns the outcome of the steps up to and including one.
 func (o Outcome) Through(step int) Outcome {
