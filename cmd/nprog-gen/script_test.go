@@ -48,7 +48,9 @@ func runScripts(t *testing.T, dir string) {
 			}
 			return false, errors.New("unknown condition")
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "mutant": mutant, "await": await, "signal": signalFirst},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": status, "mutant": mutant, "await": await, "signal": signalFirst, "replace": replace, "which": which,
+		},
 	})
 }
 
@@ -103,4 +105,20 @@ func await(ts *testscript.TestScript, neg bool, args []string) {
 // signal TERM|INT|KILL signals the first command in the background.
 func signalFirst(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.BackgroundCmds()[0].Process.Signal(map[string]os.Signal{"TERM": syscall.SIGTERM, "INT": os.Interrupt, "KILL": os.Kill}[args[0]]))
+}
+
+// replace FILE OLD NEW replaces a text that the file has.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s has no %s", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o644))
+}
+
+// which NAME sets $FOUND to the path of a program.
+func which(ts *testscript.TestScript, _ bool, args []string) {
+	path, err := exec.LookPath(args[0])
+	ts.Check(err)
+	ts.Setenv("FOUND", path)
 }

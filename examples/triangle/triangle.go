@@ -26,6 +26,8 @@ func heron(a, b, c float64) float64 {
 }
 
 // shoelace computes the area in another way, which is exact on the grid.
+//
+//nprog:skip only the check calls it
 func shoelace(a, b, c Point) float64 { //nolint:unused // the check calls it
 	twice := (int64(b.X)-int64(a.X))*(int64(c.Y)-int64(a.Y)) - (int64(c.X)-int64(a.X))*(int64(b.Y)-int64(a.Y))
 	return math.Abs(float64(twice)) / 2

@@ -135,7 +135,7 @@ func without(file *ast.File, scope *types.Scope) *ast.File {
 			t, ok := spec.(*ast.TypeSpec)
 			return ok && scope.Lookup(t.Name.Name) != nil
 		})
-		return false
+		return len(group.Specs) == 0
 	})
 	return file
 }

@@ -57,9 +57,10 @@ func (l *linter) exactEquality(c *contract.Check, test *ast.BinaryExpr) {
 	}
 	computed := func(e, other ast.Expr) bool {
 		value := c.Info.Types[other].Value
+		_, isCall := c.Unparen(other).(*ast.CallExpr)
 		isZero := value != nil && value.String() == "0"
 		id, _ := c.Unparen(e).(*ast.Ident)
-		return rounds(c.Info, e) || id != nil && !isZero && c.Form(c.Root) != contract.Implies && l.isComputed(c, c.Info.Uses[id])
+		return rounds(c.Info, e) || id != nil && !isZero && !isCall && c.Form(c.Root) != contract.Implies && l.isComputed(c, c.Info.Uses[id])
 	}
 	if !computed(test.X, test.Y) && !computed(test.Y, test.X) {
 		return
@@ -86,7 +87,7 @@ func rounds(info *types.Info, code ast.Node) (found bool) {
 	const exact = "Abs Floor Ceil Trunc Round RoundToEven Max Min Copysign Inf NaN Mod Modf Frexp Ldexp Nextafter Nextafter32 Float64frombits Float32frombits"
 	ast.Inspect(code, func(n ast.Node) bool {
 		e, _ := n.(ast.Expr)
-		if tv := info.Types[e]; tv.Value != nil {
+		if tv := info.Types[e]; tv.Value != nil || isConversion(info, n) && !isFloat(tv.Type) {
 			return false
 		}
 		switch n := n.(type) {
@@ -105,6 +106,11 @@ func rounds(info *types.Info, code ast.Node) (found bool) {
 		return true
 	})
 	return found
+}
+
+func isConversion(info *types.Info, n ast.Node) bool {
+	call, ok := n.(*ast.CallExpr)
+	return ok && info.Types[call.Fun].IsType()
 }
 
 // isComputed reports whether a local variable or a result gets its value from arithmetic.
@@ -134,7 +140,7 @@ func identOf(e ast.Expr) *ast.Ident {
 }
 
 func (l *linter) exactInverse(c *contract.Check) {
-	if _, tolerance := contract.Tolerance(c.Text); tolerance != "" || !rounds(l.Info, c.Func.Decl.Body) {
+	if _, tolerance := contract.Tolerance(c.Text); tolerance != "" || !l.roundsAnywhere(c) {
 		return
 	}
 	for _, old := range c.Olds {
@@ -148,4 +154,13 @@ func (l *linter) exactInverse(c *contract.Check) {
 			return
 		}
 	}
+}
+
+func (l *linter) roundsAnywhere(c *contract.Check) bool {
+	for fn := range l.Called(c) {
+		if rounds(l.Info, fn.Decl.Body) {
+			return true
+		}
+	}
+	return rounds(l.Info, c.Func.Decl.Body)
 }

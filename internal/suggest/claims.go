@@ -15,6 +15,9 @@ import (
 	"github.com/nprog/nprog/internal/lint"
 )
 
+// deepest is how many pointers or fields a claim may go through, on both its sides together.
+const deepest = 2
+
 // A term is something that a claim can be about.
 type term struct {
 	text string
@@ -78,7 +81,6 @@ func termsOf(set *contract.Set, fn *contract.Function) (terms []term) {
 
 // expand returns a term with its length, its fields and theirs. It leaves out what a lock may guard, unless that is held.
 func expand(set *contract.Set, t term, locked bool) []term {
-	const deepest = 2
 	list, under := []term{t}, t.typ.Underlying()
 	if pointer, ok := under.(*types.Pointer); ok {
 		under = pointer.Elem().Underlying()
@@ -94,8 +96,13 @@ func expand(set *contract.Set, t term, locked bool) []term {
 		return list
 	}
 	for field := range fields.Fields() {
-		if field.Name() != "_" && field.Pkg() == set.Types && !isSync(field) {
-			list = append(list, expand(set, term{text: t.text + "." + field.Name(), typ: field.Type(), output: t.output, depth: t.depth + 1}, false)...)
+		part := term{text: t.text + "." + field.Name(), typ: field.Type(), output: t.output, depth: t.depth + 1}
+		if _, inline := field.Type().Underlying().(*types.Struct); inline {
+			part.depth--
+		}
+		// Two steps away, only a link that leads back is worth reading about.
+		if field.Name() != "_" && field.Pkg() == set.Types && !isSync(field) && (part.depth < deepest || contract.IsPointer(part.typ)) {
+			list = append(list, expand(set, part, false)...)
 		}
 	}
 	return list
@@ -151,11 +158,13 @@ func claimsOf(terms []term, known *constants) (texts []string) {
 			continue
 		}
 		for _, text := range aboutOne(t, cmp.Or(known, &constants{})) {
-			list = append(list, claim{text, t.depth})
+			if t.depth < deepest {
+				list = append(list, claim{text, t.depth})
+			}
 		}
 		for j, u := range terms {
 			// An old value is worth comparing only with what it has become, or with a result.
-			related := u.was == "" || u.was == t.text || t.depth == 0 || contract.IsPointer(t.typ) && t.depth+u.depth < 3
+			related := (u.was == "" || t.depth == 0 || contract.IsPointer(t.typ)) && t.depth+u.depth <= deepest || u.was == t.text && t.depth < deepest
 			if j != i && (!u.output || j > i) && related {
 				for _, text := range aboutTwo(t, u, terms, known) {
 					list = append(list, claim{text, t.depth + map[bool]int{true: u.depth}[u.was != t.text]})
@@ -203,7 +212,9 @@ func aboutOne(t term, known *constants) (list []string) {
 	case strings.HasPrefix(t.text, "len("):
 		return fill("$1 > 0; $1 == 0", t.text)
 	case is(t.typ, types.IsInteger|types.IsFloat):
-		list = fill("$1 >= 0; $1 > 0; $1 == 0; $1 >= -1; $1 <= 1", t.text)
+		if list = fill("$1 >= 0; $1 > 0; $1 == 0", t.text); isFloat(t.typ) || slices.Contains(known.numbers, "-1") {
+			list = append(list, t.text+" <= 1")
+		}
 		for _, number := range known.numbers {
 			list = append(list, fill("$1 <= $2; $1 < $2; $1 >= $2", t.text, number)...)
 		}

@@ -100,7 +100,9 @@ func (x *exploration) try(seq value.Sequence, pin bool) (kept *entry, novel bool
 		seq = r.tidy(seq, len(seq))
 	}
 	e := &entry{Input: Input{Cost: r.cost(seq)}}
-	if novel = x.corpus.rate(x.machine, e, r, x.handicapOf(seq, r)); pin {
+	// Near an input that has falsified a candidate, others are likely to fall too.
+	falsifies := x.Role == Sifted && slices.ContainsFunc(r.fired, func(f firing) bool { return x.Probes[f.Probe].Off })
+	if novel = x.corpus.rate(x.machine, e, r, x.handicapOf(seq, r)) || falsifies; pin || falsifies {
 		e.holds++
 	}
 	if novel {
