@@ -31,8 +31,7 @@ func buildCommand() command {
 		name: "build", args: "[flags] [packages]", summary: "go build, with the checks woven in", verbatim: true,
 		help: `Build runs go build with the //nprog: checks of the module woven in, through an overlay, so no
 file changes. A violation panics; with -onviolation=log it is logged. If a func(error) has
-//nprog:handler above it, that is called instead. When the program runs, NPROG_VIOLATION=panic
-or NPROG_VIOLATION=log overrules all of these.
+//nprog:handler above it, that is called instead.
 
 	nprog-gen build -onviolation=log -o server ./cmd/server
 

@@ -3,9 +3,8 @@
 package main
 
 import (
-	"regexp"
-	"slices"
-	"strconv"
+	"cmp"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -14,33 +13,39 @@ import (
 
 // BenchmarkWovenChecks is described in docs/benchmarks.md.
 func BenchmarkWovenChecks(b *testing.B) {
-	const rounds = 15
-	dir := fixture.Module(b, string(fixture.Read(b, "testdata/overhead.txtar")))
-	if out, err := tool(b, dir, "test", "-c", "-o", "overhead.test").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
-	}
-	for b.Loop() {
-		// The ways take turns, so that a busy moment falls on all of them.
-		times, allocs := map[string][]float64{}, 0.0
-		for range rounds {
-			out, _, _ := measure(b, dir, "./overhead.test", "-test.run=^$", "-test.bench=.", "-test.benchmem", "-test.benchtime=40ms")
-			for _, m := range regexp.MustCompile(`Benchmark(\S+?)-?\d*\s+\d+\s+([\d.]+) ns/op.* (\d+) allocs/op`).FindAllStringSubmatch(string(out), -1) {
-				ns, _ := strconv.ParseFloat(m[2], 64)
-				n, _ := strconv.ParseFloat(m[3], 64)
-				times[m[1]], allocs = append(times[m[1]], ns), max(allocs, n)
-			}
-		}
-		for name, list := range times {
-			if subject, ok := strings.CutSuffix(name, "Woven"); ok {
-				b.ReportMetric(slices.Min(list), subject+"-ns")
-				b.ReportMetric(slices.Min(list)/slices.Min(times[subject+"ByHand"]), subject+"-ratio")
-				if bare := times[subject+"Bare"]; bare != nil {
-					b.ReportMetric(slices.Min(list)/slices.Min(bare), subject+"-ratio-to-bare")
+	for _, policy := range []string{"panic", "log"} {
+		b.Run(policy, func(b *testing.B) {
+			dir := fixture.Module(b, string(fixture.Read(b, "testdata/overhead.txtar")))
+			measure(b, dir, "nprog-gen", "build", "-onviolation="+policy, "-o", "overhead")
+			for b.Loop() {
+				least, allocs := leastTimes(b, dir)
+				for name, ns := range least {
+					if subject, ok := strings.CutSuffix(name, "Woven"); ok {
+						b.ReportMetric(ns, subject+"-ns")
+						b.ReportMetric(ns/least[subject+"ByHand"], subject+"-ratio")
+					}
 				}
+				b.ReportMetric(least["ClampWoven"]/least["ClampBare"], "Clamp-ratio-to-bare")
+				b.ReportMetric(least["Deferring"], "Deferring-ns")
+				b.ReportMetric(allocs, "most-allocs")
+				b.ReportMetric(0, "ns/op")
 			}
-		}
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(allocs, "allocs/op")
-		b.ReportMetric(slices.Min(times["Deferring"]), "Deferring-ns")
+		})
 	}
+}
+
+// leastTimes lets the functions take turns, so that a busy moment falls on all of them.
+func leastTimes(b *testing.B, dir string) (least map[string]float64, mostAllocs float64) {
+	least = map[string]float64{}
+	for range 25 {
+		out, _, _ := measure(b, dir, "./overhead")
+		for line := range strings.Lines(string(out)) {
+			var name string
+			var ns, allocs float64
+			_, err := fmt.Sscan(line, &name, &ns, &allocs)
+			fixture.Must(b, err)
+			least[name], mostAllocs = min(ns, cmp.Or(least[name], ns)), max(mostAllocs, allocs)
+		}
+	}
+	return least, mostAllocs
 }

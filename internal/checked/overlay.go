@@ -169,8 +169,9 @@ func (t *tree) overlay(ctx context.Context, tests, logs bool) (map[string][]byte
 	}
 	support := home + "/nprogsupport/" + enforce.Support
 	files, err := supportFiles(filepath.Join(homeDir, "nprogsupport", enforce.Support), logs)
+	panics := !tests && !logs && !slices.ContainsFunc(units, func(u unit) bool { return u.Handler != nil })
 	for _, u := range units {
-		err = errors.Join(err, u.splice(files, support))
+		err = errors.Join(err, u.splice(files, enforce.Weaver{Support: support, Place: u.place, Panics: panics}))
 	}
 	for _, l := range listed {
 		for _, name := range paths(l.Dir, l.TestGoFiles, l.XTestGoFiles) {
@@ -203,8 +204,7 @@ func supportFiles(dir string, logs bool) (map[string][]byte, error) {
 	return files, err
 }
 
-func (u unit) splice(into map[string][]byte, support string) error {
-	weaver := enforce.Weaver{Support: support, Place: u.place}
+func (u unit) splice(into map[string][]byte, weaver enforce.Weaver) error {
 	woven, err := weaver.Package(u.Set, u.source)
 	for name, file := range woven {
 		src, failure := u.source(name)

@@ -72,8 +72,8 @@ func (s *Set) isFatal(stmt ast.Stmt) bool {
 	return Builtin(s.Info, call) == "panic"
 }
 
-// Panics reports whether a lock is released only in order to panic.
-func (s *Set) Panics(op LockOp) bool {
+// GivesUp reports whether a lock is released only in order to panic.
+func (s *Set) GivesUp(op LockOp) bool {
 	return op.Kind == Releases && slices.ContainsFunc(op.Rest, s.isFatal)
 }
 

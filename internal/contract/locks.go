@@ -207,7 +207,7 @@ func (s *Set) scheduleUnderLock(c *Check) *Error {
 	}
 	places := []token.Pos{fn.Held(acquire)}
 	for _, op := range fn.Ops[1:] {
-		if !c.OnExit() || s.Panics(op) {
+		if !c.OnExit() || s.GivesUp(op) {
 			continue
 		}
 		places = append(places, op.Stmt.Pos())

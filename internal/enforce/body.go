@@ -52,6 +52,13 @@ func (f *function) weaveLoop(loop ast.Stmt, checks []*contract.Check) {
 			f.before(loop.Body.Lbrace+1, prologue, code)
 			return
 		}
+		// A closure would keep the variables of the loop out of registers. So the condition moves, if it is plain and no mutant is in it.
+		condition, length := f.text(loop.Cond.Pos(), loop.Cond.End()), int(loop.Cond.End()-loop.Cond.Pos())
+		if f.Watch == "" && len(condition) == length && f.Position(loop.Cond.Pos()).Line == f.Position(loop.Body.Lbrace).Line {
+			f.replace(loop.Cond.Pos(), loop.Cond.End(), prologue, "")
+			f.before(loop.Body.Lbrace+1, prologue, code+"; if !("+condition+") { break }")
+			return
+		}
 		open := "("
 		if _, named := f.Info.TypeOf(loop.Cond).(*types.Named); named {
 			open = "bool("

@@ -167,9 +167,9 @@ func (c clause) operands(list []operand, e ast.Expr, doubtful bool) []operand {
 	return list
 }
 
-// show spells the labels and values of some operands, as arguments.
-func (c clause) show(operands []operand) (args []string) {
-	for _, o := range operands {
+// show spells the labels and values of some operands, as arguments and the statements that have to come before those.
+func (c clause) show(operands []operand) (first string, args []string) {
+	for i, o := range operands {
 		t, show := c.Info.TypeOf(o.Expr), "Show"
 		_, isMap := t.Underlying().(*types.Map)
 		owner, lang := contract.Owner(t), c.file.Version(c.file.syntax)
@@ -180,12 +180,15 @@ func (c clause) show(operands []operand) (args []string) {
 			show = "ShowMap"
 		}
 		code := Support + "." + show + "(" + c.code(o.Expr) + ")"
-		if guards, ok := c.guards(o.Expr); o.doubtful && (!ok || len(guards) > 0) {
+		// A closure is the last resort, since it keeps variables out of registers.
+		if guards, ok := c.guards(o.Expr); o.doubtful && !ok {
 			code = Support + ".Maybe(func() string { return " + code + " })"
+		} else if name := fmt.Sprint("nprogShown", i); o.doubtful && len(guards) > 0 {
+			first, code = statements(first, name+` := ""`, when(name+" = "+code, guards...)), name
 		}
 		args = append(args, strconv.Quote(o.label), code)
 	}
-	return args
+	return first, args
 }
 
 // check returns the statements that evaluate a clause and report its violation. Function is an expression for the name of the one that runs.
@@ -195,14 +198,20 @@ func (c clause) check(function string, ghost token.Pos, insiders ...string) (cod
 			if c.file.Quiet || ghost.IsValid() {
 				operands = nil
 			}
-			return "return []string{" + strings.Join(c.show(operands), ", ") + "}"
+			first, args := c.show(operands)
+			return statements(first, "return []string{"+strings.Join(args, ", ")+"}")
 		})
 		args := fmt.Sprintf("%d, %s, %v, func() []string { %s; return nil }", c.file.probe(c.Check, ghost), function, c.Recursive, code)
 		code = watch + ".Run(" + strings.Join(append([]string{args}, insiders...), ", ") + ")"
 	} else {
 		about := []string{strconv.Quote(c.file.Place(c.file.Position(c.Pos))), strconv.Quote(c.String()), function}
 		code = c.lower(c.Root, nil, false, func(operands []operand, looping bool) string {
-			return statements(Support+".Fail("+strings.Join(append(about, c.show(operands)...), ", ")+")", map[bool]string{true: "break"}[looping])
+			first, shown := c.show(operands)
+			args := strings.Join(append(about, shown...), ", ")
+			if c.file.Panics {
+				return statements(first, "panic("+Support+".New("+args+"))")
+			}
+			return statements(first, Support+".Fail("+args+")", map[bool]string{true: "break"}[looping])
 		})
 		if c.Recursive && c.Type == nil {
 			code = apart(code)

@@ -28,6 +28,8 @@ type Weaver struct {
 	Support string // the import path of package check
 	// Place returns the file:line by which a violation names a clause.
 	Place func(token.Position) string
+	// Panics says that a violation is known to be a panic, which makes for faster code.
+	Panics bool
 
 	// Watch, if set, is the import path of package watch, which then evaluates every check and decides what comes of it.
 	// All edits are then insertions, and any return runs the postconditions, even one that a mutant adds.

@@ -237,7 +237,7 @@ func (f *function) weaveLocks(checks []*contract.Check) {
 			var code string
 			var results []string
 			switch ret, _ := f.ResultsAt(f.Function, op); {
-			case f.Panics(op):
+			case f.GivesUp(op):
 				continue
 			case !needsResults:
 			case len(ret.Results) == 0:

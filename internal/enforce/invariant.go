@@ -44,7 +44,7 @@ func (f *function) invariantsUnder(lock string) (before func() string, after []e
 		}
 		name := cmp.Or(f.parameter(recv), f.receiver)
 		var guard string
-		if contract.IsPointer(recv.Type()) && lock == contract.NoLock {
+		if contract.IsPointer(recv.Type()) && lock == contract.NoLock && !f.needsReceiver() {
 			guard = name + " != nil"
 		}
 		return f.site(t, lock, name, when, condition, guard)
@@ -65,6 +65,26 @@ func (f *function) invariantsUnder(lock string) (before func() string, after []e
 		})
 	}
 	return before, after
+}
+
+// needsReceiver reports whether a method's first statement reads or writes a field, so that the receiver cannot be nil.
+func (f *function) needsReceiver() (needs bool) {
+	if len(f.Decl.Body.List) == 0 {
+		return false
+	}
+	ast.Inspect(f.Decl.Body.List[0], func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			id, _ := n.X.(*ast.Ident)
+			needs = needs || f.Info.Uses[id] == f.Object.Signature().Recv() && f.Info.Selections[n].Kind() == types.FieldVal
+		case *ast.BinaryExpr:
+			return n.Op != token.LAND && n.Op != token.LOR
+		case *ast.AssignStmt, *ast.IncDecStmt, *ast.ReturnStmt, *ast.IndexExpr, *ast.CallExpr:
+			return true
+		}
+		return false
+	})
+	return needs
 }
 
 // success returns the condition under which the results are valid.

@@ -200,5 +200,5 @@ func (tr tree) test(t *testing.T, path string, files map[string][]byte) {
 	}
 	overlay, err := gotool.WriteOverlay(t.TempDir(), files)
 	fixture.Must(t, err)
-	goCommand(t, tr.dir, "test", "-vet=off", "-short", "-count=1", "-skip=Alloc", overlay.Flag, path)
+	goCommand(t, tr.dir, "test", "-vet=off", "-short", "-count=1", "-skip=Alloc|MemoryConsumption", overlay.Flag, path)
 }

@@ -63,27 +63,34 @@ var handler atomic.Pointer[func(error)]
 // Handle has a function called with each violation.
 func Handle(f func(error)) { handler.Store(&f) }
 
-// Fail reports a violation.
+// Fail reports a violation. It returns unless that is to be a panic.
 func Fail(place, clause, function string, operands ...string) {
-	// A copy, so that the caller's list stays on its stack.
-	v := &Violation{Place: place, Clause: clause, Function: function, Operands: append([]string(nil), operands...)}
 	frames, handling := Stack()
-	if len(frames) > 1 {
-		v.Caller = fmt.Sprintf("%s at %s:%d", baseName(frames[1].Function), frames[1].File, frames[1].Line)
-	}
-	if failTest(v, frames) {
-		return
-	}
-	switch mode, h := strings.ToLower(os.Getenv("NPROG_VIOLATION")), handler.Load(); {
-	case mode == "panic":
-		panic(v)
-	case mode != "log" && h != nil && !handling:
+	v := describe(place, clause, function, operands, frames)
+	switch h := handler.Load(); {
+	case failTest(v, frames):
+	case h != nil && !handling:
 		(*h)(v)
-	case mode == "log" || Logs || handling:
+	case Logs || handling:
 		log.Print(v)
 	default:
 		panic(v)
 	}
+}
+
+// New returns a violation to panic with, in a program that is known to do so. The compiler then moves the report out of the way.
+func New(place, clause, function string, operands ...string) error {
+	frames, _ := Stack()
+	return describe(place, clause, function, operands, frames)
+}
+
+func describe(place, clause, function string, operands []string, frames []runtime.Frame) *Violation {
+	// A copy, so that the caller's list stays on its stack.
+	v := &Violation{Place: place, Clause: clause, Function: function, Operands: append([]string(nil), operands...)}
+	if len(frames) > 1 {
+		v.Caller = fmt.Sprintf("%s at %s:%d", baseName(frames[1].Function), frames[1].File, frames[1].Line)
+	}
+	return v
 }
 
 // Stack returns the frames from the checked function outward, without what was woven in. It also
