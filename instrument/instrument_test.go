@@ -83,6 +83,7 @@ func TestMutantsCompileTogether(t *testing.T) {
 		pkg, mutants := load(t, src)
 		mutants = slices.DeleteFunc(mutants, func(m analyzer.Mutant) bool { return m.Operator == analyzer.Constant })
 		deletes := slices.DeleteFunc(slices.Clone(mutants), func(m analyzer.Mutant) bool { return m.Operator != analyzer.Delete })
+		fixture.Seed(t)
 		rapid.Check(t, func(t *rapid.T) {
 			var chosen []analyzer.Mutant
 			for _, m := range rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(mutants), rapid.SampledFrom(deletes)), 20, 80).Draw(t, "mutants") {

@@ -86,8 +86,8 @@ func (p *proxy) await(pattern string) []string {
 }
 
 // ask returns the status and the body. Headers come in pairs.
-func ask(t testing.TB, method, url, body string, headers ...string) string {
-	r, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+func ask(t testing.TB, method, url string, headers ...string) string {
+	r, err := http.NewRequestWithContext(t.Context(), method, url, nil)
 	if err != nil {
 		return err.Error()
 	}
@@ -138,13 +138,13 @@ func TestProxyAlarmsOnTheExamplesBug(t *testing.T) {
 	p := startProxy(t, dir, "-alarms=alarms.json")
 	for grams, cents := range map[int]int{500: 490, 2500: 640, 3000: 790} {
 		for range 3 {
-			got := ask(t, "GET", fmt.Sprint(p.url, "/quote?api_key=hunter22&grams=", grams), "", "Authorization", "Bearer hunter33")
+			got := ask(t, "GET", fmt.Sprint(p.url, "/quote?api_key=hunter22&grams=", grams), "Authorization", "Bearer hunter33")
 			if !strings.HasSuffix(got, fmt.Sprint(cents, "}")) {
 				t.Errorf("%d grams: %s", grams, got)
 			}
 		}
 	}
-	ask(t, "POST", p.url+"/quote?grams=4000", "")
+	ask(t, "POST", p.url+"/quote?grams=4000")
 	r := p.stop(exitFindings)
 	if len(r.Alarms) != 1 || r.Alarms[0].Call != "GET /quote?api_key=[redacted]&grams=3000" || r.Alarms[0].Function != "postage" || r.Alarms[0].Repeats != 3 || r.Compared != 9 {
 		t.Errorf("want one alarm, three times, on 3000 grams:\n%s", &p.stdout)
@@ -169,7 +169,7 @@ func TestClientsNeverNoticeVariants(t *testing.T) {
 		for range 4 {
 			clients.Go(func() {
 				for range requests / 4 {
-					if got := ask(t, "GET", p.url+"/quote?grams=2500", ""); !strings.HasSuffix(got, ":640}") && failed.Add(1) == 1 {
+					if got := ask(t, "GET", p.url+"/quote?grams=2500"); !strings.HasSuffix(got, ":640}") && failed.Add(1) == 1 {
 						t.Errorf("a client got %s", got)
 					}
 				}
@@ -259,7 +259,7 @@ func TestProxyConfinesAndReplays(t *testing.T) {
 	}
 	call := func(p *proxy) {
 		for _, network := range []string{"tcp", "udp"} {
-			if got := ask(t, "GET", p.url+"/call?by="+network, ""); got != "200" {
+			if got := ask(t, "GET", p.url+"/call?by="+network); got != "200" {
 				t.Errorf("the original could not use %s: %s", network, got)
 			}
 		}
@@ -267,9 +267,9 @@ func TestProxyConfinesAndReplays(t *testing.T) {
 
 	p := startProxy(t, dir, append([]string{"-unsafe"}, server...)...)
 	call(p)
-	ask(t, "POST", p.url+"/add", "")
-	ask(t, "POST", p.url+"/add", "")
-	ask(t, "GET", p.url+"/level", "", "Cookie", "id=hunter44")
+	ask(t, "POST", p.url+"/add")
+	ask(t, "POST", p.url+"/add")
+	ask(t, "GET", p.url+"/level", "Cookie", "id=hunter44")
 	r := p.stop(exitFindings)
 	if len(r.Alarms) != 1 || len(r.Alarms[0].After) != 2 || r.Alarms[0].Differences[0].Variant != "high [redacted]" {
 		t.Errorf("want an alarm after two requests, without the cookie:\n%s", &p.stdout)

@@ -114,7 +114,7 @@ func BenchmarkProxyLatency(b *testing.B) {
 			var times []float64
 			for range requests {
 				start := time.Now()
-				if got := ask(b, way.method, way.url+"/quote?grams=2500", ""); !strings.HasSuffix(got, ":640}") {
+				if got := ask(b, way.method, way.url+"/quote?grams=2500"); !strings.HasSuffix(got, ":640}") {
 					b.Fatal(got)
 				}
 				times = append(times, float64(time.Since(start).Microseconds()))

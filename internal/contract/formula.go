@@ -154,7 +154,7 @@ func (f *Formula) free() (ids []*ast.Ident) {
 			selected[n.Sel] = true
 		case *ast.Ident:
 			obj := f.Info.Uses[n]
-			if v, ok := obj.(*types.Var); obj != nil && !selected[n] && !(ok && v.IsField()) && !f.IsBound(obj) {
+			if v, ok := obj.(*types.Var); obj != nil && !selected[n] && (!ok || !v.IsField()) && !f.IsBound(obj) {
 				ids = append(ids, n)
 			}
 		}

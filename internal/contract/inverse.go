@@ -12,7 +12,10 @@ import (
 )
 
 // The names by which the formula of an inverse calls Near and Same of the run-time support.
-const NearFunc, SameFunc = "nprogNear", "nprogSame"
+const (
+	NearFunc = "nprogNear"
+	SameFunc = "nprogSame"
+)
 
 // A reversal is the clause "inverse F within TOL", on its way to a formula.
 type reversal struct {

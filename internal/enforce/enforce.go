@@ -186,7 +186,7 @@ func (f *file) text(start, end token.Pos, edits ...source.Edit) string {
 // finish orders the edits, and keeps the imports that they use.
 func (f *file) finish() {
 	slices.SortStableFunc(f.Edits, func(a, b Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End, int(a.Rank-b.Rank)) })
-	f.Imports[Support], f.Imports[watch] = f.Weaver.Support, f.Watch
+	f.Imports[Support], f.Imports[watch] = f.Support, f.Watch
 	used := map[string]bool{}
 	for _, e := range f.Edits {
 		tokens := source.Tokens(e.Text)

@@ -34,7 +34,7 @@ func (w *weaving) newFunction(syntax *ast.File, fn *contract.Function) *function
 }
 
 func (f *function) weave() {
-	checks := slices.DeleteFunc(slices.Clone(f.Function.Checks), f.Unreachable)
+	checks := slices.DeleteFunc(slices.Clone(f.Checks), f.Unreachable)
 	entry, exits := f.group(checks, false)
 	before, after := f.invariants()
 	entry, exits = statements(before, entry), append(exits, after...)

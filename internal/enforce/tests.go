@@ -39,7 +39,7 @@ func WatchTests(src []byte, support string) []byte {
 			return
 		}
 		first := typ.Params.List[0]
-		if kind, ok := strings.CutPrefix(types.ExprString(first.Type), prefix); ok && len(kind) == 1 && strings.Contains("TBF", kind) {
+		if kind, ok := strings.CutPrefix(types.ExprString(first.Type), prefix); ok && slices.Contains([]string{"T", "B", "F"}, kind) {
 			names, naming := source.NameFields(typ.Params, "nprogTest")
 			for _, e := range naming {
 				insert(e.Pos, e.Text)

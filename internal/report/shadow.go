@@ -128,11 +128,12 @@ func (p *page) alarm(group []*finding.Alarm, edits map[string]*finding.Mutant) {
 			p.line("      ... and %s", count(len(group)-1-i, "more input"))
 			break
 		}
-		if p.Verbose {
+		switch {
+		case p.Verbose:
 			p.input(other)
-		} else if other.Call == a.Call && other.Input != a.Input {
+		case other.Call == a.Call && other.Input != a.Input:
 			p.line("      also with %s", p.cut(strconv.Quote(other.Input), 100))
-		} else {
+		default:
 			p.line("      also on %s", p.cut(other.Call, 100))
 		}
 	}

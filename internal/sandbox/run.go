@@ -305,6 +305,6 @@ func (s *Sandbox) Attend(ctx context.Context, cmd *exec.Cmd, grace time.Duration
 	} else {
 		g.kill()
 	}
-	<-exited
+	_ = <-exited // its end is our doing
 	return ctx.Err()
 }

@@ -231,7 +231,7 @@ func (m *mirror) startLane(ctx context.Context, box *sandbox.Box, l *lane) (s *s
 		if err := errors.Join(q.runOriginal(ctx, box, nil), q.runOriginal(ctx, box, nil)); err != nil {
 			return nil, nil, err
 		}
-		signals, err := q.examine(ctx, box, l.variant, edits, nil)
+		signals, err := q.examine(ctx, box, l.variant, edits)
 		if err != nil {
 			return nil, nil, err
 		}

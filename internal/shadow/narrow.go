@@ -136,9 +136,9 @@ type hunt struct {
 	signals   []signal
 }
 
-// examine runs a variant on some inputs, and narrows down what differs.
-func (q *inquiry) examine(ctx context.Context, box *sandbox.Box, variant int, edits []*project.Mutant, inputs []string) ([]signal, error) {
-	t, err := q.run(ctx, box, edits, inputs)
+// examine runs a variant on all inputs, and narrows down what differs.
+func (q *inquiry) examine(ctx context.Context, box *sandbox.Box, variant int, edits []*project.Mutant) ([]signal, error) {
+	t, err := q.run(ctx, box, edits, nil)
 	d := q.differing(edits, t.seen)
 	if err != nil || len(d) == 0 {
 		return nil, err
@@ -268,7 +268,7 @@ func (q *inquiry) examineAll(ctx context.Context, boxes *sandbox.Sandbox, varian
 	found := make([][]signal, len(variants))
 	err := boxes.Each(ctx, len(variants), func(ctx context.Context, box *sandbox.Box, i int) (err error) {
 		if len(variants[i]) > 0 {
-			found[i], err = q.examine(ctx, box, i, variants[i], nil)
+			found[i], err = q.examine(ctx, box, i, variants[i])
 		}
 		step()
 		return err

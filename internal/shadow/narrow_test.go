@@ -10,9 +10,12 @@ import (
 
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/sandbox"
+
+	"github.com/nprog/nprog/internal/fixture"
 )
 
 func TestEachDifferenceIsNarrowedToItsCause(t *testing.T) {
+	fixture.Seed(t)
 	rapid.Check(t, func(t *rapid.T) {
 		edits := make([]*project.Mutant, rapid.IntRange(1, 40).Draw(t, "edits"))
 		for i := range edits {
@@ -33,7 +36,7 @@ func TestEachDifferenceIsNarrowedToItsCause(t *testing.T) {
 		for range 2 {
 			_ = q.runOriginal(t.Context(), nil, nil) // this workload does not fail
 		}
-		signals, _ := q.examine(t.Context(), nil, 0, edits, nil)
+		signals, _ := q.examine(t.Context(), nil, 0, edits)
 		signals, _ = q.settle(t.Context(), nil, signals)
 		got, want := map[string][]int{}, map[string][]int{}
 		for _, s := range signals {

@@ -158,7 +158,7 @@ func (m *mirror) try(ctx context.Context, box *sandbox.Box, batch []suspect) err
 		}
 	}
 	edits := m.editsOf(l)
-	signals, err := q.examine(ctx, box, l.variant, edits, nil)
+	signals, err := q.examine(ctx, box, l.variant, edits)
 	if err == nil {
 		signals, err = q.settle(ctx, box, signals)
 	}

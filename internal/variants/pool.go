@@ -159,7 +159,9 @@ func (p *pool) rank(found *witness.Result) {
 		return kind == finding.Inert
 	})
 	// Where one place has more mutants than there are variants, their ids make an even choice.
-	slices.SortFunc(p.mutants, func(a, b *project.Mutant) int { return cmp.Or(round[a]-round[b], span(a)-span(b), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(p.mutants, func(a, b *project.Mutant) int {
+		return cmp.Or(round[a]-round[b], span(a)-span(b), cmp.Compare(a.ID, b.ID))
+	})
 }
 
 func span(m *project.Mutant) int { return m.Host.End - m.Host.Start }

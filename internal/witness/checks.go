@@ -21,8 +21,8 @@ import (
 	"github.com/nprog/nprog/testgen"
 )
 
-// weaveOracles weaves the checks of the package, and of those that it imports, as far as they are safe to evaluate.
-func (h *hunt) weaveOracles(ctx context.Context) (err error) {
+// weaveOracles weaves the checks of the package, and of those that it imports.
+func (h *hunt) weaveOracles() (err error) {
 	var sets []*contract.Set
 	for _, pkg := range h.project.Packages {
 		if pkg.Loaded != nil && h.Package.Links[pkg.Path] {
@@ -37,11 +37,11 @@ func (h *hunt) weaveOracles(ctx context.Context) (err error) {
 	return err
 }
 
-// describeProbes tells the search what each check is to it.
+// describeProbes tells the search what each check is to it, and turns off those that are not safe to evaluate.
 func (h *hunt) describeProbes(ctx context.Context) error {
 	for i, p := range h.watched.Probes {
 		probe := search.Probe{Off: h.off[i], Binds: p.Proposal == nil && (p.Kind == contract.Requires || p.Type != nil), Silent: p.Ghost.IsValid() || p.Proposal != nil}
-		for _, obj := range slices.SortedFunc(maps.Values(p.Check.Info.Uses), func(a, b types.Object) int { return cmp.Compare(a.Id(), b.Id()) }) {
+		for _, obj := range slices.SortedFunc(maps.Values(p.Info.Uses), func(a, b types.Object) int { return cmp.Compare(a.Id(), b.Id()) }) {
 			if fn, ok := obj.(*types.Func); ok && fn.Pkg() != nil && !probe.Off {
 				e, err := h.caller.Use(ctx, fn)
 				if probe.Off = e.Harm != ""; err != nil {

@@ -8,10 +8,13 @@ import (
 
 	"github.com/nprog/nprog/internal/probe/search"
 	"github.com/nprog/nprog/internal/project"
+
+	"github.com/nprog/nprog/internal/fixture"
 )
 
 func TestCoverIsCompleteAndHasNothingToSpare(t *testing.T) {
 	row := rapid.SliceOfN(rapid.SampledFrom([]search.Evidence{search.NoEvidence, search.NoEvidence, search.Unwritable, search.Plain}), 6, 6)
+	fixture.Seed(t)
 	rapid.Check(t, func(t *rapid.T) {
 		var mutants []*project.Mutant
 		evidence := matrix{}

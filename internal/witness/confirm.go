@@ -38,7 +38,7 @@ func (h *hunt) inputsOf(ctx context.Context, m *project.Mutant, lists [][]testge
 			inputs = search.AddInput(inputs, search.Input{Steps: steps})
 		} else if len(inputs) == 0 {
 			h.skip(err.Error(), m)
-			return nil, nil //nolint:nilerr // it is the reason of a miss
+			return nil, nil
 		}
 	}
 	err := h.project.Sandbox.Once(ctx, func(ctx context.Context, box *sandbox.Box) error {

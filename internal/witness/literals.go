@@ -53,7 +53,7 @@ func (h *hunt) literals() search.Literals {
 	for _, p := range h.watched.Probes {
 		for n := range ast.Preorder(p.Root) {
 			if e, ok := n.(ast.Expr); ok {
-				crop.addConstant(e, p.Check.Info.Types[e])
+				crop.addConstant(e, p.Info.Types[e])
 			}
 		}
 	}

@@ -168,7 +168,7 @@ func (h *hunt) skip(why string, mutants ...*project.Mutant) {
 
 func (h *hunt) run(ctx context.Context, mutants []*project.Mutant, gather gatherer) error {
 	if h.watched == nil {
-		if err := h.weaveOracles(ctx); err != nil {
+		if err := h.weaveOracles(); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/nprog/nprog/internal/probe/value"
 )
 
-// LogFile, in the home directory, gets an Entry as a line of JSON when a call begins, and another when it ends.
+// LogFile is in the home directory. It gets an Entry as a line of JSON when a call begins, and another when it ends.
 const LogFile = "calls"
 
 // What one test may log. Later calls are not compared.

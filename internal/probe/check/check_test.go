@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/nprog/nprog/internal/probe/check"
+
+	"github.com/nprog/nprog/internal/fixture"
 )
 
 type node struct {
@@ -37,6 +39,7 @@ func TestShow(t *testing.T) {
 
 func TestSameIsDeepEqualityWithoutTolerance(t *testing.T) {
 	values := rapid.MapOfN(rapid.IntRange(0, 1), rapid.SliceOfN(rapid.Int64Range(-1, 0), 1, 2), 1, 2)
+	fixture.Seed(t)
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := values.Draw(t, "a"), values.Draw(t, "b")
 		if check.Same(a, b, 0) != reflect.DeepEqual(a, b) || !check.Same(a, a, 0) {

@@ -68,7 +68,7 @@ func failTest(v *Violation, frames []runtime.Frame) bool {
 			return false
 		}
 		fmt.Fprint(os.Stderr, withTrace(v, frames))
-		os.Exit(1)
+		os.Exit(1) //nolint:gocritic // the lock may as well stay held
 	}
 	id, parent := goroutine()
 	w := tests.running[len(tests.running)-1]

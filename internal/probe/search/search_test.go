@@ -11,6 +11,8 @@ import (
 
 	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/probe/value"
+
+	"github.com/nprog/nprog/internal/fixture"
 )
 
 // mutated stands for woven code: it counts a step, and says whether the one mutant is on.
@@ -149,6 +151,7 @@ func TestInputsAreCanonical(t *testing.T) {
 		F    func()
 	}
 	c := newCatalog(API{Ops: []Op{{Do: func(tree, []byte) {}, Traits: Own}}}, nil)
+	fixture.Seed(t)
 	rapid.Check(t, func(t *rapid.T) {
 		g := generator{catalog: c, corpus: newCorpus(nil), wild: true, rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
 		check := func(typ reflect.Type, v value.Value) bool {

@@ -9,6 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/nprog/nprog/internal/probe/value"
+
+	"github.com/nprog/nprog/internal/fixture"
 )
 
 type sample struct {
@@ -29,6 +31,7 @@ func capture(x any) (value.Value, bool) {
 }
 
 func TestValuesSurviveTheTripToAnotherProcess(t *testing.T) {
+	fixture.Seed(t)
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.Make[sample]().Draw(t, "sample")
 		sent, ok := capture(want)

@@ -21,7 +21,7 @@ import (
 // MaxProbes is the number of checks that one build can have.
 const MaxProbes = 1 << 16
 
-// LogFile, in the home directory, gets an Event as a line of JSON when tests first evaluate or violate a check.
+// LogFile is in the home directory. It gets an Event as a line of JSON when tests first evaluate or violate a check.
 const LogFile = "checks"
 
 // An Event is the evaluation of a check.
