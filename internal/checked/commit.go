@@ -24,12 +24,12 @@ import (
 // tag is the build tag under which a file gives way to its woven twin.
 const tag = "nprog"
 
-// twinName keeps what the name of a file says, since the go command reads that only up to the first dot.
+// twinName keeps what the name of a file says, which the go command reads only up to the first dot, and its place in the order of initialization.
 func twinName(name string) string {
 	if strings.HasSuffix(name, "_test.go") {
-		return strings.TrimSuffix(name, ".go") + ".nprog_test.go"
+		return name + ".nprog_test.go"
 	}
-	return strings.TrimSuffix(name, ".go") + ".nprog.go"
+	return name + ".nprog.go"
 }
 
 // Commit gives each file with checks a woven twin, which takes its place under the build tag.
@@ -186,7 +186,7 @@ func (k *keeper) removeTwins(dir string, stays func(original string) bool) error
 	for _, entry := range entries {
 		twin := filepath.Join(dir, entry.Name())
 		stem, _, ok := strings.Cut(entry.Name(), ".nprog")
-		name := filepath.Join(dir, stem+".go")
+		name := filepath.Join(dir, stem)
 		if !ok || twinName(name) != twin || stays != nil && stays(name) {
 			continue
 		}

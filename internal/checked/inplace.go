@@ -123,7 +123,7 @@ func (k *keeper) unweave(dir string) error {
 		name := filepath.Join(dir, f.Name)
 		now, err := os.ReadFile(name)
 		if errors.Is(err, fs.ErrNotExist) {
-			continue
+			return fmt.Errorf("%s is gone, so nothing in the package was restored; give it its name back or, if you have deleted it, remove its entry from %s", name, recordPath(dir))
 		}
 		restored, failure := f.restore(now)
 		if err = cmp.Or(err, failure); err != nil {

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +19,7 @@ import (
 	"github.com/nprog/nprog/internal/enforce"
 	"github.com/nprog/nprog/internal/gotool"
 	"github.com/nprog/nprog/internal/probe"
+	"github.com/nprog/nprog/internal/source"
 )
 
 // A Command is a run of go build or go test.
@@ -138,8 +142,8 @@ func (t *tree) overlay(ctx context.Context, tests, logs bool) (map[string][]byte
 	linked := map[string]bool{}
 	for _, l := range listed {
 		if len(l.Match) > 0 && l.ForTest == "" || tests {
-			for _, path := range append(l.Deps, l.ImportPath) {
-				linked[path] = true
+			for _, imported := range append(l.Deps, l.ImportPath) {
+				linked[imported] = true
 			}
 		}
 	}
@@ -167,8 +171,9 @@ func (t *tree) overlay(ctx context.Context, tests, logs bool) (map[string][]byte
 	if err != nil {
 		return nil, err
 	}
-	support := home + "/nprogsupport/" + enforce.Support
-	files, err := supportFiles(filepath.Join(homeDir, "nprogsupport", enforce.Support), logs)
+	const hidden = "_nprog" // so that ./... does not match it
+	support := path.Join(home, hidden, enforce.Support)
+	files, err := supportFiles(filepath.Join(homeDir, hidden, enforce.Support), logs)
 	panics := !tests && !logs && !slices.ContainsFunc(units, func(u unit) bool { return u.Handler != nil })
 	for _, u := range units {
 		err = errors.Join(err, u.splice(files, enforce.Weaver{Support: support, Place: u.place, Panics: panics}))
@@ -183,11 +188,27 @@ func (t *tree) overlay(ctx context.Context, tests, logs bool) (map[string][]byte
 			}
 		}
 	}
+	for name, text := range files {
+		if _, missing := os.Stat(name); missing == nil {
+			files[name] = named(name, text)
+		}
+	}
 	return files, err
 }
 
+// named makes the compiler's messages name a file, and not its stand-in.
+func named(name string, src []byte) []byte {
+	fset := token.NewFileSet()
+	file, err := parser.ParseFile(fset, name, src, parser.PackageClauseOnly)
+	if err != nil || strings.Contains(name, "*/") {
+		return src
+	}
+	at := fset.Position(file.Package)
+	return source.Splice(src, source.Edit{Start: at.Offset, End: at.Offset, Text: fmt.Sprintf("/*line %s:%d:%d*/", at.Filename, at.Line, max(1, at.Column))})
+}
+
 // mainModule returns the path and the directory of the first main module.
-func (t *tree) mainModule() (path, dir string, _ error) {
+func (t *tree) mainModule() (module, dir string, _ error) {
 	text, err := os.ReadFile(filepath.Join(t.Roots[0], "go.mod"))
 	return modfile.ModulePath(text), t.Roots[0], err
 }

@@ -68,7 +68,7 @@ func (s *Set) home(c *Check) (*types.Scope, token.Pos) {
 
 // typeCheck makes a formula of a text, with some objects beside those in scope.
 func (s *Set) typeCheck(c *Check, text string, own ...types.Object) (*Formula, *Error) {
-	t, failure := translate(text)
+	t, failure := translate(text, c.Kind == Inverse && len(own) > 0)
 	if failure != nil {
 		return nil, failure
 	}

@@ -177,6 +177,17 @@ func (s *Set) Hidden(c *Check, pos token.Pos) string {
 	return ""
 }
 
+// Means returns what a name means where a check stands, or nil.
+func (f *Formula) Means(name string) types.Object {
+	_, obj := f.scope.LookupParent(name, f.pos)
+	return obj
+}
+
+// IsConditional reports whether an assertion stands anywhere but directly in the body of its function.
+func (s *Set) IsConditional(c *Check) bool {
+	return c.Func == nil || c.scope != s.Info.Scopes[c.Func.Decl.Type]
+}
+
 func (s *Set) scopeAt(file *ast.File, pos token.Pos) *types.Scope {
 	scope := s.Info.Scopes[file]
 	for inner := true; inner; {

@@ -37,7 +37,7 @@ func (s *Set) compileInverse(c *Check) (*Formula, *Error) {
 	if strings.TrimSpace(c.Text) == "" {
 		return nil, &Error{0, "name the function that undoes " + c.Func.Name}
 	}
-	t, err := translate(c.Text)
+	t, err := translate(c.Text, false)
 	if err != nil {
 		return nil, err
 	}

@@ -107,7 +107,7 @@ func (s *Set) placeAssertion(c *Check) bool {
 			for i, stmt := range block.List {
 				body, colon := clauseBody(stmt)
 				// At the depth of the next case, it would seem to belong to that.
-				outdented := i+1 < len(block.List) && c.Pos < block.List[i+1].Pos() && s.Position(c.Pos).Column <= s.Position(stmt.Pos()).Column
+				outdented := i+1 < len(block.List) && stmt.End() <= c.Pos && c.Pos < block.List[i+1].Pos() && s.Position(c.Pos).Column <= s.Position(stmt.Pos()).Column
 				if colon.IsValid() && colon < c.Pos && !outdented {
 					list, start, end = body, colon+1, token.NoPos
 				} else if colon.IsValid() && (i == 0 || stmt.Pos() < c.Pos) {

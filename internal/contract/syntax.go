@@ -47,12 +47,14 @@ type lexeme struct {
 
 type translator struct {
 	translation
-	tokens []lexeme
-	err    *Error
+	tokens  []lexeme
+	err     *Error
+	derived bool
 }
 
-func translate(text string) (translation, *Error) {
-	t := &translator{translation: translation{text: text, forms: map[int]Form{}}}
+// translate takes a Let only in a text that is derived, and not the user's.
+func translate(text string, derived bool) (translation, *Error) {
+	t := &translator{derived: derived, translation: translation{text: text, forms: map[int]Form{}}}
 	if len(text) > MaxClause {
 		t.fail(MaxClause, "the clause is longer than %d bytes; split it, or move some of it to a function", MaxClause)
 	} else if t.scan(); t.err == nil {
@@ -140,7 +142,7 @@ func (t *translator) copy(i int) {
 }
 
 func (t *translator) binder(i int) Form {
-	if !t.is(i, token.IDENT) || !t.is(i+1, token.IDENT) {
+	if !t.is(i, token.IDENT) || !t.is(i+1, token.IDENT) || t.word(i) == letKeyword && !t.derived {
 		return Plain
 	}
 	return map[string]Form{"forall": Forall, "exists": Exists, letKeyword: Let}[t.word(i)]
@@ -183,10 +185,6 @@ func (t *translator) bind(form Form, lo, hi int) {
 	over := t.find(token.RANGE, lo, colon)
 	if form != Let && (over+1 >= colon || colon == hi || !t.is(over-1, token.DEFINE)) {
 		t.fail(t.offset(lo), "write this as %s i, x := range xs: CONDITION", t.word(lo))
-		return
-	}
-	if colon == hi {
-		t.fail(t.offset(lo), "%s is reserved", letKeyword)
 		return
 	}
 	if t.begin(form, "(func() bool { ", lo); form == Let {

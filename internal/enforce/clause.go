@@ -52,7 +52,33 @@ func (c clause) code(n ast.Node) string {
 
 // lower turns a condition into statements that run fail where it is false. Fail is given the operands
 // that were evaluated on the way, and told whether it is in a loop.
+// A part that needs an old value is passed over where that does not exist.
 func (c clause) lower(e ast.Expr, shown []operand, looping bool, fail func([]operand, bool) string) string {
+	if both, ok := c.Unparen(e).(*ast.BinaryExpr); ok && both.Op == token.LAND && len(c.needs(e)) > 0 {
+		x, y := c.Unparen(both.X), c.Unparen(both.Y)
+		return c.lower(x, shown, looping, fail) + "; " + when(c.lower(y, c.operands(shown, x, false), looping, fail), append(c.needs(x), "("+c.code(x)+")")...)
+	}
+	var evaluated ast.Node = e
+	if form := c.Form(e); form == contract.Implies || form == contract.Forall || form == contract.Let {
+		evaluated, _ = c.Parts(e)
+	}
+	if loop, ok := evaluated.(*ast.RangeStmt); ok {
+		evaluated = loop.X
+	}
+	return when(c.lowerForm(e, shown, looping, fail), c.needs(evaluated)...)
+}
+
+// needs lists the variables that say whether the old values in a part of the clause exist.
+func (c clause) needs(part ast.Node) (known []string) {
+	for n := range ast.Preorder(part) {
+		if flag := c.olds[n].known; flag != "" && !slices.Contains(known, flag) {
+			known = append(known, flag)
+		}
+	}
+	return known
+}
+
+func (c clause) lowerForm(e ast.Expr, shown []operand, looping bool, fail func([]operand, bool) string) string {
 	switch form := c.Form(e); form {
 	case contract.Implies, contract.Forall, contract.Let:
 		first, body := c.Parts(e)
@@ -74,7 +100,7 @@ func (c clause) lower(e ast.Expr, shown []operand, looping bool, fail func([]ope
 		default:
 			antecedent := first.(ast.Expr)
 			inner := c.lower(body, c.operands(shown, antecedent, false), looping, fail)
-			if c.Form(body) != contract.Let {
+			if !strings.HasPrefix(inner, "{") || c.Form(body) != contract.Let {
 				inner = "{ " + inner + " }"
 			}
 			return "if (" + c.code(antecedent) + ") " + inner
@@ -208,7 +234,7 @@ func (c clause) check(function string, ghost token.Pos, insiders ...string) (cod
 		code = c.lower(c.Root, nil, false, func(operands []operand, looping bool) string {
 			first, shown := c.show(operands)
 			args := strings.Join(append(about, shown...), ", ")
-			if c.file.Panics {
+			if c.file.Panics && !c.file.hides("panic") {
 				return statements(first, "panic("+Support+".New("+args+"))")
 			}
 			return statements(first, Support+".Fail("+args+")", map[bool]string{true: "break"}[looping])
@@ -217,13 +243,7 @@ func (c clause) check(function string, ghost token.Pos, insiders ...string) (cod
 			code = apart(code)
 		}
 	}
-	var known []string
-	for _, o := range c.Olds {
-		if has := c.olds[o.Expr].known; !slices.Contains(known, has) {
-			known = append(known, has)
-		}
-	}
-	return when(code, known...)
+	return code
 }
 
 func apart(code string) string { return Support + ".Apart(func() { " + code + " })" }

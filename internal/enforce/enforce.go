@@ -103,6 +103,7 @@ type weaving struct {
 	probes map[Probe]int
 	groups map[*contract.Type][]group
 	twins  map[*contract.Function]bool
+	hidden map[string]bool
 }
 
 type file struct {
@@ -169,6 +170,17 @@ func (f *file) after(pos token.Pos, code string) {
 
 func (f *file) declare(pos token.Pos, format string, args ...any) {
 	f.after(pos, fmt.Sprintf(format, args...))
+}
+
+// hides reports whether the package gives a predeclared name another meaning anywhere.
+func (w *weaving) hides(name string) bool {
+	if w.hidden == nil {
+		w.hidden = map[string]bool{}
+		for id, obj := range w.Info.Defs {
+			w.hidden[id.Name] = w.hidden[id.Name] || obj != nil && obj.Parent() != nil
+		}
+	}
+	return w.hidden[name]
 }
 
 // text returns a node of the file on one line, after some edits.

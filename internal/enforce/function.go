@@ -199,7 +199,11 @@ func (f *function) leave(exits []exit, checks []*contract.Check) string {
 	}
 	results := f.resultNames()
 	holders := results
-	if slices.ContainsFunc(results, f.isHidden) && slices.ContainsFunc(returns, func(ret *ast.ReturnStmt) bool { return len(ret.Results) > 0 }) {
+	// A result that is hidden cannot be assigned, and go vet objects to one that is assigned to itself.
+	if slices.ContainsFunc(returns, func(ret *ast.ReturnStmt) bool {
+		named := slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return slices.Contains(results, types.ExprString(e)) })
+		return named || len(ret.Results) > 0 && slices.ContainsFunc(results, f.isHidden)
+	}) {
 		holders = f.holders("nprogReturned")
 	}
 	for _, ret := range returns {

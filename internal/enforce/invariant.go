@@ -244,10 +244,22 @@ func (w *weaving) twin(fn *contract.Function) string {
 		}
 		edits := []source.Edit{edit(fn.Decl.Name, name)}
 		for _, op := range fn.Ops {
-			edits = append(edits, edit(op.Stmt, ""))
+			// A variable that leads to the lock has to stay used.
+			var use string
+			for n := range ast.Preorder(op.Stmt) {
+				if v, ok := f.Info.Uses[identOf(n)].(*types.Var); ok && v.Kind() == types.LocalVar {
+					use = "_ = " + v.Name()
+				}
+			}
+			edits = append(edits, edit(op.Stmt, use))
 		}
 		w.twins[fn] = true
 		f.declare(fn.Decl.End(), "%s", f.text(fn.Decl.Pos(), fn.Decl.End(), slices.Compact(edits)...))
 	}
 	return name
+}
+
+func identOf(n ast.Node) *ast.Ident {
+	id, _ := n.(*ast.Ident)
+	return id
 }

@@ -94,6 +94,9 @@ func (f *file) copyOf(v string, t types.Type, outer []types.Type) string {
 	}
 	switch t := core(t).(type) {
 	case *types.Slice:
+		if f.hides("append") {
+			return statements(Support+".Copy(&"+v+")", each(t.Elem()))
+		}
 		return statements(fmt.Sprintf("%s = append(%[1]s[:0:0], %[1]s...)", v), each(t.Elem()))
 	case *types.Array:
 		return each(t.Elem())
@@ -102,7 +105,7 @@ func (f *file) copyOf(v string, t types.Type, outer []types.Type) string {
 		if inner != "" {
 			inner = fmt.Sprintf("for %s, %s := range %s { %s; %[3]s[%[1]s] = %[2]s }", key, value, v, inner)
 		}
-		return statements(Support+".CopyMap(&"+v+")", inner)
+		return statements(Support+".Copy(&"+v+")", inner)
 	case *types.Struct:
 		var fields []string
 		for field := range t.Fields() {

@@ -35,7 +35,7 @@ func WatchTests(src []byte, support string) []byte {
 		edits = append(edits, source.Edit{Start: at, End: at, Text: code})
 	}
 	watch := func(typ *ast.FuncType, body *ast.BlockStmt) {
-		if body == nil || typ.Params.NumFields() == 0 {
+		if body == nil || typ.Params.NumFields() == 0 || typ.Results.NumFields() > 0 {
 			return
 		}
 		first := typ.Params.List[0]
@@ -44,7 +44,7 @@ func WatchTests(src []byte, support string) []byte {
 			for _, e := range naming {
 				insert(e.Pos, e.Text)
 			}
-			insert(body.Lbrace+1, fmt.Sprintf("nprogtest.Watch(%s);", names[0]))
+			insert(body.Lbrace+1, fmt.Sprintf("if %s != nil { nprogtest.Watch(%[1]s) };", names[0]))
 		}
 	}
 	for n := range ast.Preorder(file) {
@@ -52,9 +52,7 @@ func WatchTests(src []byte, support string) []byte {
 		case *ast.FuncLit:
 			watch(n.Type, n.Body)
 		case *ast.FuncDecl:
-			if name := n.Name.Name; strings.HasPrefix(name, "Test") || strings.HasPrefix(name, "Benchmark") || strings.HasPrefix(name, "Fuzz") {
-				watch(n.Type, n.Body)
-			}
+			watch(n.Type, n.Body)
 		}
 	}
 	if len(edits) > 0 {

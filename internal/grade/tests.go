@@ -98,7 +98,7 @@ func (t *Trial) underTests(ctx context.Context, original *Observation) error {
 		o, f := &Observation{Evaluated: map[int]bool{}, Violated: map[int]watch.Event{}}, t.faults[mutants[i]]
 		o.read(t.log(box))
 		for probe := range o.Evaluated {
-			if e, failed := o.Violated[probe]; failed {
+			if e := o.Violated[probe]; e.IsFalse() {
 				f.Caught[probe] = t.testAt(e.Caller)
 			} else if !r.OK() {
 				f.Present = append(f.Present, probe)

@@ -24,15 +24,14 @@ type effects struct {
 type reader struct {
 	*linter
 	effects
-	info *types.Info
-	code ast.Node
-	// isCheck says that every variable which the code does not declare is somebody else's.
-	isCheck bool
-	own     func(*types.Var) bool
+	info  *types.Info
+	code  ast.Node
+	check *contract.Check // nil for a function
+	own   func(*types.Var) bool
 }
 
 func (l *linter) sideEffects(c *contract.Check) {
-	r := &reader{linter: l, info: c.Info, code: c.Root, isCheck: true, own: func(v *types.Var) bool { return c.IsBound(v) }}
+	r := &reader{linter: l, info: c.Info, code: c.Root, check: c, own: func(v *types.Var) bool { return c.IsBound(v) }}
 	for n := range ast.Preorder(c.Root) {
 		if r.read(n); r.outside != "" {
 			if call, ok := n.(*ast.CallExpr); ok {
@@ -91,6 +90,11 @@ func (r *reader) call(call *ast.CallExpr) {
 	if slices.Contains([]string{"copy", "delete", "clear", "close"}, contract.Builtin(r.info, call)) {
 		r.write(call.Args[0], true, 0)
 	}
+	if contract.Builtin(r.info, call) == "append" {
+		if cut, ok := call.Args[0].(*ast.SliceExpr); ok && cut.High != nil && !cut.Slice3 {
+			r.write(cut, true, 0)
+		}
+	}
 	callee, _ := typeutil.Callee(r.info, call).(*types.Func)
 	if callee == nil || callee.Pkg() == nil {
 		return
@@ -130,7 +134,7 @@ func (r *reader) call(call *ast.CallExpr) {
 		changes(0)
 	case regexp.MustCompile(`^os\.(Remove|Write|Create|Mkdir|Rename|Ch|Setenv|Unsetenv|Exit)`).MatchString(name):
 		r.note("changes what is outside the program")
-	case r.isCheck && regexp.MustCompile(`^(fmt|log)\.Print`).MatchString(name):
+	case r.check != nil && regexp.MustCompile(`^(fmt|log)\.Print`).MatchString(name):
 		r.note("prints")
 	}
 }
@@ -144,6 +148,9 @@ const (
 
 // write takes in an assignment to an expression or, if indirect, to what it refers to.
 func (r *reader) write(e ast.Expr, indirect bool, depth int) {
+	if r.check != nil && r.check.Form(e) == contract.Entry && !contract.IsPointer(r.info.TypeOf(e)) {
+		return // a copy
+	}
 	switch e := ast.Unparen(e).(type) {
 	case *ast.StarExpr:
 		r.write(e.X, true, depth)
@@ -187,7 +194,7 @@ func (r *reader) writeVariable(v *types.Var, indirect bool, depth int) {
 			}
 		}
 	}
-	switch isParameter := contract.IsParameter(v) && !r.isCheck; {
+	switch isParameter := contract.IsParameter(v) && r.check == nil; {
 	case isParameter && len(given) == 0:
 		r.through[v] = true
 	case !isParameter && len(given) == 1 && isReference(v.Type()):

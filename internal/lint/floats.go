@@ -79,6 +79,9 @@ func (l *linter) exactEquality(c *contract.Check, test *ast.BinaryExpr) {
 		difference = "float64(" + difference + ")"
 	}
 	d := l.report(c, test, "float", "== on computed floats fails by rounding alone; allow a tolerance")
+	if _, imported := c.Means("math").(*types.PkgName); c.Means("math") != nil && !imported {
+		return
+	}
 	d.SuggestedFixes = contract.Fix("Compare within a tolerance", d.Pos, d.End, fmt.Sprintf("math.Abs(%s) <= %s", difference, usualTolerance(t)))
 }
 

@@ -80,7 +80,7 @@ func (l *linter) circular(c *contract.Check) {
 func (l *linter) constant(c *contract.Check) {
 	if value, known := truth(c, c.Root); known && value {
 		l.report(c, nil, "constant", "this check is always true, so it finds nothing")
-	} else if known {
+	} else if known && (c.Text != "false" || c.Kind != contract.Assert || !l.IsConditional(c)) {
 		l.report(c, nil, "constant", "this check is always false")
 	}
 }

@@ -305,6 +305,6 @@ func (s *Sandbox) Attend(ctx context.Context, cmd *exec.Cmd, grace time.Duration
 	} else {
 		g.kill()
 	}
-	_ = <-exited // its end is our doing
+	<-exited //nolint:errcheck // its end is our doing
 	return ctx.Err()
 }

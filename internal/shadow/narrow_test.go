@@ -8,10 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/nprog/nprog/internal/fixture"
 	"github.com/nprog/nprog/internal/project"
 	"github.com/nprog/nprog/internal/sandbox"
-
-	"github.com/nprog/nprog/internal/fixture"
 )
 
 func TestEachDifferenceIsNarrowedToItsCause(t *testing.T) {

@@ -6,10 +6,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/nprog/nprog/internal/fixture"
 	"github.com/nprog/nprog/internal/probe/search"
 	"github.com/nprog/nprog/internal/project"
-
-	"github.com/nprog/nprog/internal/fixture"
 )
 
 func TestCoverIsCompleteAndHasNothingToSpare(t *testing.T) {

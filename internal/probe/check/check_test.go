@@ -10,9 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/nprog/nprog/internal/probe/check"
-
 	"github.com/nprog/nprog/internal/fixture"
+	"github.com/nprog/nprog/internal/probe/check"
 )
 
 type node struct {

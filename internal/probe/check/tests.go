@@ -34,13 +34,16 @@ var tests struct {
 
 // Watch makes violations fail a test for as long as it runs.
 func Watch(t Test) {
+	// Helpers come here too. They must not take the lock, which would hide races between the goroutines of a test.
+	var pcs [1]uintptr
+	runtime.Callers(3, pcs[:])
+	if caller := runtime.FuncForPC(pcs[0] - 1).Name(); !strings.HasPrefix(caller, "testing.") && !strings.HasPrefix(caller, "reflect.") {
+		return
+	}
 	id, _ := goroutine()
 	w := &watched{Test: t, goroutine: id}
 	tests.Lock()
 	defer tests.Unlock()
-	if slices.ContainsFunc(tests.running, func(other *watched) bool { return other.Test == t }) {
-		return
-	}
 	tests.running, tests.seen = append(tests.running, w), true
 	t.Cleanup(func() {
 		tests.Lock()

@@ -7,10 +7,14 @@ import (
 	"reflect"
 )
 
-// CopyMap replaces the map that p points to by a copy.
-func CopyMap(p any) {
+// Copy replaces the map or the slice that p points to by a copy.
+func Copy(p any) {
 	m := reflect.ValueOf(p).Elem()
 	if m.IsNil() {
+		return
+	}
+	if m.Kind() == reflect.Slice {
+		m.Set(reflect.AppendSlice(m.Slice3(0, 0, 0), m))
 		return
 	}
 	c := reflect.MakeMapWithSize(m.Type(), m.Len())

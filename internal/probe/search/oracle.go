@@ -221,7 +221,7 @@ func isExtreme(t reflect.Type, v value.Value) bool {
 func (s *searcher) gradeTrial(t trial) {
 	for _, f := range t.mutant.fired {
 		known := slices.ContainsFunc(s.report.Catches, func(c Catch) bool { return c.Probe == f.Probe })
-		if !known && t.original.violation(f.Probe) == nil {
+		if !known && f.IsFalse() && t.original.violation(f.Probe) == nil {
 			s.report.Catches = append(s.report.Catches, Catch{f.Probe, t.original.tidy(t.seq, f.step)})
 		}
 	}

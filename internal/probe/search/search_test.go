@@ -9,10 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/nprog/nprog/internal/fixture"
 	"github.com/nprog/nprog/internal/probe/switches"
 	"github.com/nprog/nprog/internal/probe/value"
-
-	"github.com/nprog/nprog/internal/fixture"
 )
 
 // mutated stands for woven code: it counts a step, and says whether the one mutant is on.

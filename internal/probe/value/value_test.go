@@ -8,9 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/nprog/nprog/internal/probe/value"
-
 	"github.com/nprog/nprog/internal/fixture"
+	"github.com/nprog/nprog/internal/probe/value"
 )
 
 type sample struct {

@@ -33,8 +33,13 @@ type Event struct {
 	Caller   string   `json:",omitempty"` // file:line; under tests, the innermost line of one
 }
 
-// Panics is the label of the one operand of a check that has panicked.
-const Panics = "the panic of the check itself"
+// panicLabel is that of the one operand of a check that has panicked.
+const panicLabel = "the panic of the check itself"
+
+// IsFalse reports whether the check has come to an answer, and that was no.
+func (e Event) IsFalse() bool {
+	return e.Violated && (len(e.Operands) == 0 || e.Operands[0] != panicLabel)
+}
 
 // An Observer decides which checks run, and learns of those that fail.
 type Observer interface {
@@ -71,7 +76,7 @@ func Run(probe int, function string, apart bool, evaluate func() []string, insid
 func try(evaluate func() []string) (operands []string) {
 	defer func() {
 		if p := recover(); p != nil {
-			operands = []string{Panics, fmt.Sprint(p)}
+			operands = []string{panicLabel, fmt.Sprint(p)}
 		}
 	}()
 	return evaluate()

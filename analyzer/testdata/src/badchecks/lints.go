@@ -26,6 +26,7 @@ func sorted(s []int) bool { sort.Ints(s); return true }
 //nprog:requires copy(list, s.items) > 0 // want `copy changes list`
 //nprog:requires len(b.Bytes()) > 0 && b.WriteByte(0) == nil // want `b.WriteByte changes b`
 //nprog:requires func() bool { list[0]++; return true }() // want `it changes list`
+//nprog:requires len(append(list[:0], 1)) > 0 // want `append changes list`
 func effects(s *Stack, list []int, c chan int, b *bytes.Buffer) {}
 
 //nprog:ensures result == twice(n) // want `calls twice, so a fault there`

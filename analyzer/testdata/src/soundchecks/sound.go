@@ -71,6 +71,20 @@ func (l *Log[T]) Add(x T) {
 	l.items = append(l.items, x)
 }
 
+func reversed(s []int) bool { s[0], s[1] = s[1], s[0]; return true }
+
+//nprog:ensures reversed(old(s))
+func cases(s []int) {
+	switch len(s) {
+	case 2:
+		s[0]++
+	//nprog:assert s[0] > 0
+		s[1]++
+	default:
+		//nprog:assert false
+	}
+}
+
 func jumps(n int) {
 	goto end
 end:
