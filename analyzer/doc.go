@@ -8,4 +8,7 @@
 //
 // No mutant is made in test files, generated files, files that use cgo, or under
 // a //nprog:skip comment.
+//
+// [Checks] parses, type-checks and lints the //nprog: directives. It is the pass
+// that nprog-gen vet and go vet -vettool run.
 package analyzer

@@ -11,7 +11,13 @@ import (
 
 // Checks reads the checks of a package, and those proposed for it.
 func (p *Project) Checks(pkg *Package, proposals ...contract.Proposal) *contract.Set {
-	return contract.Read(contract.Loaded(pkg.Loaded, p.GOROOT), proposals...)
+	if len(proposals) > 0 {
+		return contract.Read(contract.Loaded(pkg.Loaded, p.GOROOT), proposals...)
+	}
+	if pkg.checks == nil {
+		pkg.checks = contract.Read(contract.Loaded(pkg.Loaded, p.GOROOT))
+	}
+	return pkg.checks
 }
 
 // Watched are checks as they are woven among the switches.

@@ -66,6 +66,7 @@ type Package struct {
 
 	module, moduleDir string
 	usesCgo           bool
+	checks            *contract.Set // once they are read
 }
 
 // Open takes the snapshot, loads the packages and finds their mutants.

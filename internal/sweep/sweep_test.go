@@ -3,7 +3,6 @@
 package sweep
 
 import (
-	"context"
 	"fmt"
 	"go/parser"
 	"go/types"
@@ -80,12 +79,12 @@ func (tr tree) sweep(t *testing.T, pattern string) {
 	for path := range strings.FieldsSeq(goCommand(t, tr.dir, "list", "-f={{if .GoFiles}}{{.ImportPath}}{{end}}", pattern)) {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
-			tool := gotool.Tool{Dir: tr.dir, Exec: func(_ context.Context, cmd *exec.Cmd) error { return cmd.Run() }}
+			tool := gotool.Tool{Dir: tr.dir, Exec: gotool.Plainly}
 			loaded, err := tool.Load(t.Context(), []string{path})
 			if err != nil || loaded[0].IllTyped {
 				t.Fatal(err, loaded)
 			}
-			graph, err := checker.Analyze([]*analysis.Analyzer{analyzer.Mutants(analyzer.Options{Donors: 2, Pointless: true})}, loaded, nil)
+			graph, err := checker.Analyze([]*analysis.Analyzer{analyzer.Mutants(analyzer.Options{Operators: analyzer.Operators(), Donors: 2, Pointless: true})}, loaded, nil)
 			if err != nil || graph.Roots[0].Err != nil {
 				t.Fatal(err, graph.Roots[0].Err)
 			}
