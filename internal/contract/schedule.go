@@ -19,11 +19,12 @@ func (s *Set) schedule() {
 		r := s.reach(s.usesOfCheck(c), way{woven: true})
 		c.Recursive = r.dynamic || r.functions[c.Func]
 		var err *Error
-		if c.Type != nil {
+		switch {
+		case c.Type != nil:
 			err = s.scheduleInvariant(c, r)
-		} else if c.Func != nil && len(c.Func.Ops) > 0 {
+		case c.Func != nil && len(c.Func.Ops) > 0:
 			err = s.scheduleUnderLock(c)
-		} else if c.Func != nil && c.Func.Decl.Recv != nil {
+		case c.Func != nil && c.Func.Decl.Recv != nil:
 			err = s.scheduleWithoutLock(c)
 		}
 		for _, old := range c.Olds {

@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"go/version"
 	"maps"
 	"slices"
 	"strconv"
@@ -56,7 +55,7 @@ func (c clause) code(n ast.Node) string {
 func (c clause) lower(e ast.Expr, shown []operand, looping bool, fail func([]operand, bool) string) string {
 	if both, ok := c.Unparen(e).(*ast.BinaryExpr); ok && both.Op == token.LAND && len(c.needs(e)) > 0 {
 		x, y := c.Unparen(both.X), c.Unparen(both.Y)
-		return c.lower(x, shown, looping, fail) + "; " + when(c.lower(y, c.operands(shown, x, false), looping, fail), append(c.needs(x), "("+c.code(x)+")")...)
+		return c.lower(x, shown, looping, fail) + "; " + when(c.lower(y, c.operands(shown, x), looping, fail), append(c.needs(x), "("+c.code(x)+")")...)
 	}
 	var evaluated ast.Node = e
 	if form := c.Form(e); form == contract.Implies || form == contract.Forall || form == contract.Let {
@@ -94,127 +93,19 @@ func (c clause) lowerForm(e ast.Expr, shown []operand, looping bool, fail func([
 			return "for " + header + " := range " + c.code(first.X) + " { " + c.lower(body, shown, true, fail) + " }"
 		case *ast.AssignStmt:
 			for _, arg := range first.Rhs[0].(*ast.CallExpr).Args {
-				shown = c.operands(shown, arg, false)
+				shown = c.operands(shown, arg)
 			}
 			return "{ " + c.code(first) + "; " + c.lower(body, shown, looping, fail) + " }"
 		default:
 			antecedent := first.(ast.Expr)
-			inner := c.lower(body, c.operands(shown, antecedent, false), looping, fail)
+			inner := c.lower(body, c.operands(shown, antecedent), looping, fail)
 			if !strings.HasPrefix(inner, "{") || c.Form(body) != contract.Let {
 				inner = "{ " + inner + " }"
 			}
 			return "if (" + c.code(antecedent) + ") " + inner
 		}
 	}
-	return "if !(" + c.code(e) + ") { " + fail(c.operands(shown, e, false), looping) + " }"
-}
-
-// An operand is a part of a clause whose value a violation shows.
-type operand struct {
-	ast.Expr
-	label string
-	// doubtful says that the clause may have stopped short of it.
-	doubtful bool
-}
-
-// operands adds those of an expression to a list.
-func (c clause) operands(list []operand, e ast.Expr, doubtful bool) []operand {
-	list = slices.Clip(list)
-	var bound []ast.Node
-	add := func(e ast.Expr) {
-		t, label := c.Info.TypeOf(e), c.Label(e)
-		_, several := t.(*types.Tuple)
-		_, isFunc := t.Underlying().(*types.Signature)
-		inner := c.Mentions(e, func(obj types.Object) bool {
-			return c.IsBound(obj) && slices.ContainsFunc(bound, func(n ast.Node) bool { return n.Pos() <= obj.Pos() && obj.Pos() < n.End() })
-		})
-		if !several && !isFunc && !inner && !slices.ContainsFunc(list, func(o operand) bool { return o.label == label }) {
-			list = append(list, operand{e, label, doubtful})
-		}
-	}
-	var visit func(e ast.Expr)
-	maybe := func(e ast.Expr) {
-		before := doubtful
-		doubtful = true
-		visit(e)
-		doubtful = before
-	}
-	visit = func(e ast.Expr) {
-		tv := c.Info.Types[e]
-		if _, isOld := c.olds[e]; isOld {
-			add(e)
-			return
-		}
-		if !tv.IsValue() || tv.Value != nil || tv.IsNil() {
-			return
-		}
-		switch e := e.(type) {
-		case *ast.ParenExpr:
-			if form := c.Form(e); form == contract.Plain || form == contract.Entry {
-				visit(e.X)
-				return
-			}
-			first, body := c.Parts(e)
-			if loop, ok := first.(*ast.RangeStmt); ok {
-				first, bound = loop.X, append(bound, loop)
-			}
-			if first, ok := first.(ast.Expr); ok {
-				visit(first)
-			}
-			maybe(body)
-		case *ast.BinaryExpr:
-			if visit(e.X); e.Op == token.LAND || e.Op == token.LOR {
-				maybe(e.Y)
-			} else {
-				visit(e.Y)
-			}
-		case *ast.UnaryExpr:
-			visit(e.X)
-		case *ast.CallExpr:
-			basic, _ := tv.Type.Underlying().(*types.Basic)
-			isTest := basic != nil && basic.Info()&types.IsBoolean != 0
-			if !isTest && !c.Info.Types[e.Fun].IsType() {
-				add(e)
-			}
-			if sel, ok := e.Fun.(*ast.SelectorExpr); ok && isTest {
-				visit(sel.X)
-			}
-			for _, arg := range e.Args {
-				visit(arg)
-			}
-		case *ast.IndexExpr:
-			visit(e.Index)
-			add(e)
-		case *ast.Ident, *ast.SelectorExpr, *ast.StarExpr, *ast.SliceExpr, *ast.TypeAssertExpr:
-			add(e)
-		}
-	}
-	visit(e)
-	return list
-}
-
-// show spells the labels and values of some operands, as arguments and the statements that have to come before those.
-func (c clause) show(operands []operand) (first string, args []string) {
-	for i, o := range operands {
-		t, show := c.Info.TypeOf(o.Expr), "Show"
-		_, isMap := t.Underlying().(*types.Map)
-		owner, lang := contract.Owner(t), c.file.Version(c.file.syntax)
-		switch {
-		case owner != nil && (owner.Pkg() == nil || slices.Contains([]string{"time", "math/big", "net/netip", "net/url"}, owner.Pkg().Path())):
-			show = "ShowText"
-		case isMap && (lang == "" || version.Compare(lang, "go1.18") >= 0):
-			show = "ShowMap"
-		}
-		code := Support + "." + show + "(" + c.code(o.Expr) + ")"
-		// A closure is the last resort, since it keeps variables out of registers.
-		if guards, ok := c.guards(o.Expr); o.doubtful && !ok {
-			code = Support + ".Maybe(func() string { return " + code + " })"
-		} else if name := fmt.Sprint("nprogShown", i); o.doubtful && len(guards) > 0 {
-			first, code = statements(first, name+` := ""`, when(name+" = "+code, guards...)), name
-		}
-		args = append(args, strconv.Quote(o.label), code)
-	}
-	return first, args
+	return "if !(" + c.code(e) + ") { " + fail(c.operands(shown, e), looping) + " }"
 }
 
 // check returns the statements that evaluate a clause and report its violation. Function is an expression for the name of the one that runs.
