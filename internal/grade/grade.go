@@ -136,6 +136,22 @@ func (g *Grader) Try(ctx context.Context, pkg *project.Package, set *contract.Se
 	return t, t.onInputs(ctx)
 }
 
+// Violations lists the checks that the original violates on the generated inputs of [Grader.Try].
+func (g *Grader) Violations(ctx context.Context, pkg *project.Package, set *contract.Set) (violated []*contract.Check, _ error) {
+	watched, err := g.Watch(pkg, enforce.Weaver{Ghosts: true}, set)
+	if err != nil {
+		return nil, err
+	}
+	mutants := faultsOf(pkg, set)
+	survey, err := g.Finder.Grade(ctx, pkg, watched, mutants, g.Progress.Stage("trying once more to falsify the best", len(mutants)))
+	for i, p := range watched.Probes {
+		if survey.Violated[i] && !p.Ghost.IsValid() {
+			violated = append(violated, p.Check)
+		}
+	}
+	return violated, err
+}
+
 // faultsOf leaves out the mutants of functions that only checks call, which are no part of the program.
 func faultsOf(pkg *project.Package, set *contract.Set) []*project.Mutant {
 	helpers := map[*contract.Function]bool{}

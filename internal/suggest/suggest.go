@@ -5,6 +5,7 @@ package suggest
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -136,8 +137,9 @@ func (s *sieve) sift(ctx context.Context) error {
 	return nil
 }
 
-// rank reports the candidates that catch the most, as long as each catches a mutant that no check before it does.
+// rank reports the best candidates that a last search, with only them in place, does not falsify.
 func (s *sieve) rank(ctx context.Context, most int) (best []*contract.Check, _ error) {
+	const rounds = 4
 	set, checks := s.read()
 	t, err := s.Try(ctx, s.pkg, set)
 	if err != nil {
@@ -148,27 +150,30 @@ func (s *sieve) rank(ctx context.Context, most int) (best []*contract.Check, _ e
 	for _, c := range s.candidates {
 		caught[c.Proposal] = t.Caught(checks[c.Proposal])
 	}
-	cover := func(mutants []*project.Mutant) (more bool) {
-		before := len(covered)
-		for _, m := range mutants {
-			covered[m] = true
-		}
-		return len(covered) > before
-	}
 	for _, c := range set.Checks {
 		if c.Proposal == nil && !t.Violated(c) {
-			cover(t.Caught(c))
+			cover(covered, t.Caught(c))
 		}
 	}
 	slices.SortStableFunc(s.candidates, func(a, b candidate) int {
 		return cmp.Or(len(caught[b.Proposal])-len(caught[a.Proposal]), len(a.Text)-len(b.Text))
 	})
-	s.drop(&s.counts.Redundant, func(c candidate) bool { return !cover(caught[c.Proposal]) })
-	for i, c := range s.candidates {
-		if i == most && most > 0 {
-			s.counts.BeyondMost += len(s.candidates) - i
-			break
+	var useful, chosen []candidate
+	for round, settled := 0, false; round < rounds && !settled; round++ {
+		// Each has to catch a mutant that no check before it does.
+		sofar := maps.Clone(covered)
+		useful = slices.DeleteFunc(slices.Clone(s.candidates), func(c candidate) bool { return !cover(sofar, caught[c.Proposal]) })
+		chosen = slices.Clone(useful[:min(len(useful), cmp.Or(most, len(useful)))])
+		falsified, err := s.falsify(ctx, chosen)
+		if err != nil {
+			return nil, err
 		}
+		falls := func(c candidate) bool { return falsified[c.Proposal] }
+		s.drop(&s.counts.BySearch, falls)
+		useful, chosen, settled = slices.DeleteFunc(useful, falls), slices.DeleteFunc(chosen, falls), len(falsified) == 0
+	}
+	s.counts.Redundant, s.counts.BeyondMost = s.counts.Redundant+len(s.candidates)-len(useful), s.counts.BeyondMost+len(useful)-len(chosen)
+	for _, c := range chosen {
 		g, err := t.Grade(checks[c.Proposal])
 		if err != nil {
 			return nil, err
@@ -177,4 +182,29 @@ func (s *sieve) rank(ctx context.Context, most int) (best []*contract.Check, _ e
 		best, s.Report.Checks = append(best, checks[c.Proposal]), append(s.Report.Checks, g)
 	}
 	return best, nil
+}
+
+// cover adds mutants to a set, and reports whether any was new.
+func cover(covered map[*project.Mutant]bool, mutants []*project.Mutant) bool {
+	before := len(covered)
+	for _, m := range mutants {
+		covered[m] = true
+	}
+	return len(covered) > before
+}
+
+// falsify searches as grade would once some candidates are written. With few checks to evaluate, it gets further than before.
+func (s *sieve) falsify(ctx context.Context, chosen []candidate) (map[contract.Proposal]bool, error) {
+	if len(chosen) == 0 {
+		return nil, nil
+	}
+	set, _ := (&sieve{s.Grader, s.pkg, s.counts, slices.Clone(chosen)}).read()
+	violated, err := s.Violations(ctx, s.pkg, set)
+	falsified := map[contract.Proposal]bool{}
+	for _, c := range violated {
+		if c.Proposal != nil {
+			falsified[*c.Proposal] = true
+		}
+	}
+	return falsified, err
 }
