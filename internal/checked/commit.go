@@ -15,14 +15,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nprog/nprog/internal/contract"
 	"github.com/nprog/nprog/internal/enforce"
 	"github.com/nprog/nprog/internal/probe/check"
 	"github.com/nprog/nprog/internal/source"
 	"github.com/nprog/nprog/internal/store"
 )
-
-// tag is the build tag under which a file gives way to its woven twin.
-const tag = "nprog"
 
 // twinName keeps what the name of a file says, which the go command reads only up to the first dot, and its place in the order of initialization.
 func twinName(name string) string {
@@ -112,7 +110,9 @@ func (u unit) twin(woven *enforce.File, r rewrite, down int) ([]byte, error) {
 		text, err = woven.Pin(text, r.name, r.old, down)
 	}
 	if err == nil {
-		text, err = constrain(r.name, text, func(e constraint.Expr) constraint.Expr { return and(untagged(e), &constraint.TagExpr{Tag: tag}) })
+		text, err = constrain(r.name, text, func(e constraint.Expr) constraint.Expr {
+			return and(contract.Untagged(e), &constraint.TagExpr{Tag: contract.Tag})
+		})
 	}
 	if err != nil {
 		return nil, err
@@ -132,18 +132,7 @@ func and(x, y constraint.Expr) constraint.Expr {
 
 // without returns the constraint of a file that has a twin.
 func without(e constraint.Expr) constraint.Expr {
-	return and(untagged(e), &constraint.NotExpr{X: &constraint.TagExpr{Tag: tag}})
-}
-
-// untagged undoes without.
-func untagged(e constraint.Expr) constraint.Expr {
-	if both, ok := e.(*constraint.AndExpr); ok && both.Y.String() == "!"+tag {
-		return both.X
-	}
-	if e != nil && e.String() == "!"+tag {
-		return nil
-	}
-	return e
+	return and(contract.Untagged(e), &constraint.NotExpr{X: &constraint.TagExpr{Tag: contract.Tag}})
 }
 
 // constrain changes the build constraint of a file. Nil stands for none.
@@ -194,7 +183,7 @@ func (k *keeper) removeTwins(dir string, stays func(original string) bool) error
 			continue
 		}
 		if old, missing := os.ReadFile(name); missing == nil {
-			text, err := constrain(name, old, untagged)
+			text, err := constrain(name, old, contract.Untagged)
 			if err == nil {
 				err = store.Replace(name, old, text)
 			}

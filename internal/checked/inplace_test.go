@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nprog/nprog/internal/contract"
 	"github.com/nprog/nprog/internal/fixture"
 )
 
@@ -34,7 +35,7 @@ func TestDamagedRecordsAreRefused(t *testing.T) {
 func TestConstraintComesOutAsItWentIn(t *testing.T) {
 	for _, src := range []string{"package p", "// Doc.\npackage p\n", "\ufeff// Licence.\r\n\r\n//go:build a || b\r\n\r\npackage p\r\n", "\ufeffpackage p\r\n"} {
 		text := []byte(src)
-		for _, change := range []func(constraint.Expr) constraint.Expr{without, without, untagged} {
+		for _, change := range []func(constraint.Expr) constraint.Expr{without, without, contract.Untagged} {
 			var err error
 			text, err = constrain("p.go", text, change)
 			fixture.Must(t, err)

@@ -30,9 +30,6 @@ const (
 	Assert    Kind = "assert"
 )
 
-// SupportDir is where, below its root, a module has the run-time support of source that is woven to be kept.
-const SupportDir = "internal/nprogcheck"
-
 // A Package is type-checked source, with comments.
 type Package struct {
 	Fset  *token.FileSet
@@ -172,11 +169,6 @@ func Read(pkg Package, proposals ...Proposal) *Set {
 	}
 	slices.SortStableFunc(s.Errors, func(a, b analysis.Diagnostic) int { return cmp.Compare(a.Pos, b.Pos) })
 	return s
-}
-
-// IsWoven reports whether a package has its checks in its source already.
-func IsWoven(pkg *types.Package) bool {
-	return slices.ContainsFunc(pkg.Imports(), func(p *types.Package) bool { return strings.HasSuffix(p.Path(), "/"+SupportDir) })
 }
 
 // usesCgo reports whether a file is what cgo has made of the user's.

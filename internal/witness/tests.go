@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nprog/nprog/internal/contract"
 	"github.com/nprog/nprog/internal/finding"
 	"github.com/nprog/nprog/internal/store"
 	"github.com/nprog/nprog/testgen"
@@ -109,8 +110,8 @@ func (f *Finder) testFile(r *Result, syntax *ast.File, witnesses []*Witness, wri
 func constraintsOf(file *ast.File) []string {
 	for _, group := range file.Comments {
 		for _, c := range group.List {
-			if expr, err := constraint.Parse(c.Text); err == nil && c.Pos() < file.Package && constraint.IsGoBuild(c.Text) {
-				return []string{"(" + expr.String() + ")"}
+			if expr, err := constraint.Parse(c.Text); err == nil && c.Pos() < file.Package && constraint.IsGoBuild(c.Text) && contract.Untagged(expr) != nil {
+				return []string{"(" + contract.Untagged(expr).String() + ")"}
 			}
 		}
 	}
