@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/nprog/nprog/internal/source"
 )
 
 // uses is what a piece of code mentions. A function counts as called wherever it is.
@@ -44,19 +46,9 @@ func (s *Set) usesOf(code ast.Node, info *types.Info) *uses {
 }
 
 func (u *uses) lend(fn *types.Func, call *ast.CallExpr, info *types.Info) {
-	for param := range fn.Signature().Params().Variables() {
-		t := param.Type()
-		if slice, ok := t.(*types.Slice); ok {
-			t = slice.Elem()
-		}
-		if iface, ok := t.Underlying().(*types.Interface); ok {
-			for method := range iface.Methods() {
-				u.lent = append(u.lent, method.Name())
-			}
-			if _, generic := t.(*types.TypeParam); !generic {
-				u.lent = append(u.lent, strings.Fields("Error String GoString Format Is As Unwrap MarshalJSON MarshalText")...)
-			}
-		}
+	names, open := source.MethodsTaken(fn)
+	if u.lent = append(u.lent, names...); open {
+		u.lent = append(u.lent, strings.Fields("Error String GoString Format Is As Unwrap MarshalJSON MarshalText")...)
 	}
 	for _, arg := range call.Args {
 		_, isFunc := info.TypeOf(arg).Underlying().(*types.Signature)

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/nprog/nprog/internal/source"
 )
 
 const (
@@ -275,17 +277,8 @@ func (r reader) call(n *node, fn *types.Func) {
 		return
 	}
 	// The standard library is not read, so assume that it calls all that it is able to.
-	for param := range fn.Signature().Params().Variables() {
-		t := param.Type()
-		if slice, ok := t.(*types.Slice); ok {
-			t = slice.Elem()
-		}
-		if iface, ok := t.Underlying().(*types.Interface); ok {
-			for method := range iface.Methods() {
-				n.dynamic = append(n.dynamic, method.Name())
-			}
-		}
-	}
+	names, _ := source.MethodsTaken(fn)
+	n.dynamic = append(n.dynamic, names...)
 }
 
 // mention notes the named types that t is made of as being in use.
